@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from plaindx import Study
 from plaindx.cohort.audit.chance import match_by_cuts, split_evidence
 from plaindx.cohort.audit.entry import doubted_columns
+from plaindx.cohort.audit.leaks import LeakTest
+from plaindx.cohort.columns import Category, Number
 from plaindx.cohort.prepare import prepare
 from tests.cohort.tables import audited, found, is_ill, patients, with_columns
 
@@ -133,3 +135,16 @@ def test_split_evidence_equals_a_count_of_all_groups():
     groups = [rows for rows in product((0, 1), repeat=9) if sum(rows) == 4]
     share = np.mean([sum(rows[:5]) == 3 for rows in groups])
     assert np.exp(-split_evidence((3, 1), (5, 4))) == pytest.approx(share)
+
+
+def test_columns_that_are_cleared_together_show_no_sign():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(-1, 2, 900)
+    values = rng.normal(rng.uniform(0, 5, (200, 1)) ** 2 / 5 * labels)
+    values[rng.random(values.shape) < rng.choice([0, 0.05, 0.2], (200, 1)) * (labels == 1)] = np.nan
+    columns = [Number("x", numbers.round(rng.integers(3))) for numbers in values]
+    columns += [Category("x", np.nan_to_num(1.0 + (x > 0) + x * 0).astype(np.uint8), ("a", "b")) for x in values]
+    test = LeakTest("ill", labels, None, len(columns))
+    cleared = test.cleared(columns)
+    assert len(cleared) > 50
+    assert not any(map(test.sign, cleared))

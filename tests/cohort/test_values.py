@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from plaindx.cohort.audit.values import odd_values
+from plaindx.cohort.audit.values import odd_values, plain_columns
 from plaindx.cohort.columns import Number
 from plaindx.schema.extremes import missing_codes, usual_ends
 from tests.cohort.tables import audited, found, patients, with_columns
@@ -42,6 +42,19 @@ def kinds(name, usual, odd):
 )
 def test_odd_values(name, usual, odd, expected):
     assert kinds(name, usual, odd) == expected
+
+
+def test_columns_that_are_cleared_together_have_no_odd_value():
+    rng = np.random.default_rng(1)
+    values = rng.normal(rng.choice([0, 2, 10], (600, 1)), 1, (600, 80))
+    values[::3] = np.exp(values[::3] / 2)
+    values = values.round(1) * np.where(rng.random(values.shape) < 0.005, rng.choice([0, 0.1, 10], values.shape), 1)
+    values[rng.random(values.shape) < 0.002] = 99
+    values[rng.random(values.shape) < rng.choice([0, 0.2, 0.99], (600, 1))] = np.nan
+    columns = [Number("x", numbers) for numbers in values]
+    plain = plain_columns(columns)
+    assert len(plain) > 100
+    assert not any(odd_values(column)[0] for column in plain)
 
 
 def test_a_dropped_digit_among_few_values_is_named():

@@ -32,7 +32,7 @@ def patients_per_level(column: Category, patients: Rows | None) -> Any:
 
 def _are_few(counts: Any) -> Any:
     """In a table of under 50 patients fewer will do, since hardly any level would be left. One never does."""
-    return counts < np.clip(counts.sum() // 10, 2, FEWEST_PATIENTS)
+    return counts < min(max(2, int(counts.sum()) // 10), FEWEST_PATIENTS)
 
 
 def _named(column: Category, levels: Iterable[Level]) -> Any:

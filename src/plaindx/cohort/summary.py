@@ -15,7 +15,8 @@ from plaindx.counting.tasks import run, workers
 from plaindx.levels import level_text
 
 MAX_COLUMNS, MAX_LEVELS, MAX_CLASSES = 200, 12, 24
-_REGISTRY = 2_000_000
+# Threads only queue for Python's lock on fewer rows, and on more each would hold several copies of a large column.
+_THREADED_ROWS = range(50_000, 2_000_000)
 OTHERS = "(all others)"
 
 
@@ -117,7 +118,7 @@ def table_of(cohort: Cohort, target: Target, names: Sequence[str], labels: Mappi
         unit = cohort.schema[name].unit if name in cohort.schema else None
         return _summary(cohort[name], labels.get(name), unit, groups, sizes, cohort.patients)
 
-    with workers(jobs=None if cohort.n_rows < _REGISTRY else 1):  # Each thread holds a few copies of one column.
+    with workers(jobs=None if cohort.n_rows in _THREADED_ROWS else 1):
         columns = tuple(run(summary, None, names[:MAX_COLUMNS]))
     of_row = of_patient if cohort.patients is None else of_patient[cohort.patients]
     return TableOne(

@@ -4,6 +4,8 @@ A true tail thins out by degrees, however long it is. Wrong values lie beyond a 
 Distances are measured against the "reach": the way from the middle of the column to the last value before the gap.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,6 +36,21 @@ def usual_ends(ordered: Numbers) -> tuple[float, float]:
     # Many zeros may be true, as the cigarettes of those who do not smoke are.
     has_zeros = 0 in codes and np.count_nonzero(ordered == 0) > max(2, _MOST_FALSE_ZEROS * len(ordered))
     return 0.0 if has_zeros else float(body[0]), float(body[-1])
+
+
+def have_usual_ends(ordered: Numbers) -> Any:
+    """For a matrix with a sorted column in each row, NaN last: whether each surely has no code and no far value."""
+    n_known = (ordered == ordered).sum(axis=1)
+    last, n_outer = n_known - 1, np.maximum(1, (_MOST_WRONG * n_known).astype(int))
+
+    def at(places: Any) -> Numbers:
+        return ordered[np.arange(len(ordered)), places.clip(0, last)]
+
+    lowest, highest, is_signed = ordered[:, 0], at(last), at(n_known // 20) < 0
+    may_be_code = np.isin([lowest, highest], list(CUSTOMARY_CODES)).any(axis=0) | (lowest == 0)
+    high = _is_far_out(at(last // 2), at(last - n_outer), highest, is_signed)
+    low = _is_far_out(at(last - last // 2), at(n_outer), lowest, is_signed)
+    return ~(may_be_code | high | low | (at(n_known // 3) == lowest))
 
 
 def missing_codes(ordered: Numbers) -> list[float]:
@@ -94,7 +111,14 @@ def _reaches_far(outward: Numbers) -> bool:
     """A quick test that clears most columns: whether the last value is far enough out for `_n_far` to find any."""
     n_inside = max(0, len(outward) - max(1, int(_MOST_WRONG * len(outward))) - 1)
     middle, edge, last = map(float, outward[[(len(outward) - 1) // 2, n_inside, -1]])
-    return abs(last - edge) > 3 * abs(edge - middle) or (edge > 0 and not edge / 2 < last < 2 * edge)
+    n_lowest = len(outward) // 20
+    return bool(_is_far_out(middle, edge, last, min(outward[n_lowest], outward[-1 - n_lowest]) < 0))
+
+
+def _is_far_out(middle: Any, edge: Any, last: Any, is_signed: Any) -> Any:
+    """Whether `last` lies three reaches beyond `edge` or, in a column of positive values, at half or twice of it."""
+    by_ratio = ~is_signed & (edge > 0) & ((last <= edge / 2) | (last / 2 >= edge))
+    return (abs(last - edge) > 3 * abs(edge - middle)) | by_ratio
 
 
 def _n_far(outward: Numbers, least_gap: float) -> int:

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from plaindx.cohort.audit.glossary import ENGLISH, UNSPACED, folded
 
+Words = tuple[str, ...]
+
 
 class Heading(Enum):
     """What a column's name says that it holds."""
@@ -87,7 +89,7 @@ _JOINS = (
 
 
 @lru_cache(maxsize=2**14)
-def words_of(name: str) -> tuple[str, ...]:
+def words_of(name: str) -> Words:
     """The words in English and lower case. `PatientID`, `patient_id` and `patientid` give the same two, `Lipid` one."""
     if not name.isascii():
         name = folded(name)
@@ -105,7 +107,11 @@ def words_of(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=2**14)
 def heading_of(name: str) -> Heading:
     """What the name alone says. Most names say nothing, which is OTHER."""
-    ordered = words_of(name)
+    return Heading.MEASURE if name.lower().startswith("nombre de ") else _heading(words_of(name))
+
+
+@lru_cache(maxsize=256)
+def _heading(ordered: Words) -> Heading:
     words = set(ordered)
     if words == {"index"}:
         return Heading.NUMBERED
@@ -113,7 +119,7 @@ def heading_of(name: str) -> Heading:
         return Heading.DATE
     if words & _AGE:
         return Heading.AGE
-    if words & _MEASURE or ordered[:2] in (("number", "of"), ("no", "of")) or name.lower().startswith("nombre de "):
+    if words & _MEASURE or ordered[:2] in (("number", "of"), ("no", "of")):
         return Heading.MEASURE
     if words & _CONTACT or words in ({"e", "mail"}, {"post", "code"}) or ("mobile" in words and words & _NUMBER):
         return Heading.CONTACT

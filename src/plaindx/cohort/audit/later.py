@@ -1,9 +1,10 @@
 """What a column's heading and levels say about when it becomes known: before a diagnosis, or only afterwards."""
 
 import re
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple, Self
 
-from plaindx.cohort.audit.headings import Heading, heading_of, word_set, words_of
+from plaindx.cohort.audit.headings import Words, word_set, words_of
 from plaindx.cohort.columns import Category, Column
 from plaindx.cohort.outcome import means_death
 from plaindx.levels import level_key
@@ -39,21 +40,38 @@ _LATER_LEVEL = re.compile(r"follow.?up|\bdischarged\b|\bpost.?op")
 Timing = Literal["follow-up time", "stay", "later", "perhaps follow-up", "perhaps later"]
 
 
-def timing(column: Column, targets: list[Column]) -> Timing | None:
+class Question(NamedTuple):
+    """What the targets' headings and levels say about when the prediction is made."""
+
+    any_prognosis: bool
+    all_prognoses: bool
+    after_discharge: bool  # Readmission is predicted on the day of discharge, when the stay is known.
+
+    @classmethod
+    def of(cls, targets: list[Column]) -> Self:
+        prognoses = list(map(_is_prognosis, targets))
+        readmissions = (any(word.startswith("readm") for word in words_of(target.name)) for target in targets)
+        return cls(any(prognoses), all(prognoses), all(readmissions))
+
+
+def timing(column: Column, question: Question) -> Timing | None:
     """Whether the column seems to come after the targets, by its heading and levels alone. None if nothing says so.
 
     A "stay" is a number that grows with the time in hospital, such as a cost. "perhaps" needs support from the data.
     """
-    words = set(words_of(column.name))
     levels = column.levels[:50] if isinstance(column, Category) else ()
-    is_number = not any(isinstance(level, str) for level in levels) and len(levels) != 2
-    if is_number and is_follow_up_time(column.name):
+    texts = tuple(level for level in levels if isinstance(level, str))
+    return _timing(words_of(column.name), texts, not texts and len(levels) != 2, question)
+
+
+@lru_cache(maxsize=256)
+def _timing(ordered: Words, levels: tuple[str, ...], is_number: bool, question: Question) -> Timing | None:
+    """The same by a heading's words, which the numbered columns of a wide table share."""
+    words, after_discharge = set(ordered), question.after_discharge
+    if is_number and _is_follow_up_time(ordered):
         return "follow-up time"
-    if words & _NOT_LATER or (heading_of(column.name) is Heading.AGE and not words & _EVENTS):
+    if words & _NOT_LATER or ("age" in words and not words & _EVENTS):
         return None
-    asked = [set(words_of(target.name)) for target in targets]
-    # Readmission is predicted on the day of discharge, when the stay is known.
-    after_discharge = all(any(word.startswith("readm") for word in own) for own in asked)
     days_inside = (
         words & {"days", "duration"}
         and words & _IN_HOSPITAL
@@ -66,11 +84,12 @@ def timing(column: Column, targets: list[Column]) -> Timing | None:
         return "later"
     if any(pair <= words for pair in ({"follow", "up"}, {"post", "op"}, {"final", "diagnosis"}, {"vital", "status"})):
         return "later"
-    prognoses = list(map(_is_prognosis, targets))
-    if is_number and is_follow_up_time(column.name, bare=True):
-        return "follow-up time" if any(prognoses) else "perhaps follow-up" if "time" in words else "perhaps later"
+    if is_number and _is_follow_up_time(ordered, bare=True):
+        if question.any_prognosis:
+            return "follow-up time"
+        return "perhaps follow-up" if "time" in words else "perhaps later"
     # Treatment follows a diagnosis, but comes before a prognosis.
-    is_care = words & _CARE and words <= _CARE | _FILLERS and not all(prognoses)
+    is_care = words & _CARE and words <= _CARE | _FILLERS and not question.all_prognoses
     return "perhaps later" if is_care or any(_LATER_LEVEL.search(level_key(level)) for level in levels) else None
 
 
@@ -84,20 +103,18 @@ def is_follow_up_time(name: str, *, bare: bool = False) -> bool:
 
     With `bare`, a heading that names only a time, such as `time` or `days`, counts too.
     """
-    words = set(words_of(name))
+    return _is_follow_up_time(words_of(name), bare)
+
+
+def _is_follow_up_time(ordered: Words, bare: bool = False) -> bool:
+    words = set(ordered)
     if words & _NOT_LATER:
         return False
-    if _RUN_TOGETHER.fullmatch("".join(words_of(name))):
+    if _RUN_TOGETHER.fullmatch("".join(ordered)):
         return True
     if words & _TIME and (words & (_FOLLOWED | _EVENTS) or (words & {"to", "until"} and words & _ENDS)):
         return True
-    if words & {"followup", "survival", "pfs", "dfs", "rfs"} and words <= _FOLLOWED | {
-        "overall",
-        "total",
-        "d",
-        "m",
-        "y",
-    }:
+    if words & word_set("followup survival pfs dfs rfs") and words <= _FOLLOWED | word_set("overall total d m y"):
         return True
     only_time = words & {"time", "days", "weeks", "months"} and words <= _TIME | {"in", "d", "t"} and "day" not in words
     return words == {"follow", "up"} or (bare and bool(only_time or (len(words) == 1 and words <= _SHORT_FOR_TIME)))

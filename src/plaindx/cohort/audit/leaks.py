@@ -1,7 +1,8 @@
 """Columns that give the outcome away, or nearly do, by their values or by being recorded at all."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
+from itertools import compress
 from math import log
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from plaindx.cohort.audit.chance import NO_MATCH, Match, match_by_cuts, match_by_level, split_evidence
 from plaindx.cohort.audit.entry import AuditEntry, Remedy
 from plaindx.cohort.audit.joint import joint_leak
-from plaindx.cohort.columns import Category, Codes, Column, Rows
+from plaindx.cohort.columns import Category, Codes, Column, Number, Numbers, Rows
 from plaindx.cohort.outcome import Classes
 
 _FALSE_ALARMS = 0.001  # The chance, over all columns, that shuffled outcomes would raise a sign.
@@ -19,6 +20,7 @@ _SETTLED = 0.4  # The share of a class that lies where almost no other patient d
 _ROWS_PER_SIDE = 4000
 _FEW_VALUES = 50  # A number with so few values may be a code, whose order means nothing.
 _WEAK = 0.25  # Every sign needs the two sides' distributions to differ by more than this.
+_UNEQUAL_GAPS = 0.1  # The least difference between the sides' shares of missing values that is reported.
 _MOST_SUSPECTS = 3
 _FIRST_PAIRED, _MOST_PAIRED = 25, 40  # The first columns are tried in pairs, and then those that show a sign.
 
@@ -57,6 +59,24 @@ class LeakTest:
         self._target, self._n_patients = target, int(n_patients)
         self._signs: dict[str, Sign] = {}
         self._paired: list[Column] = []
+
+    def cleared(self, columns: Sequence[Column]) -> set[Column]:
+        """Those of these columns that differ too little by outcome to show any sign, found in one pass over all."""
+        if not columns:
+            return set()
+        rows, _, side = self._sample
+        categories = [column for column in columns if isinstance(column, Category)]
+        numbers = [column for column in columns if isinstance(column, Number)]
+        # Summed over some rows, these weights give the difference between the two sides' shares of those rows.
+        weights = np.array([1, -1])[side] / np.bincount(side)[side]
+        is_clear: list[bool] = []
+        if categories:
+            codes = np.array([column.codes for column in categories]).take(rows, axis=1)
+            is_clear += _differ_little(codes, 0, weights).tolist()
+        if numbers:
+            values = np.array([column.numbers for column in numbers]).take(rows, axis=1)
+            is_clear += _differ_little(np.fmax(values, -np.inf), -np.inf, weights).tolist()
+        return set(compress([*categories, *numbers], is_clear))
 
     def sign(self, column: Column) -> Sign | None:
         """The gravest sign that the column shows, if any."""
@@ -124,13 +144,31 @@ def _contrast(table: Any, by_level: bool) -> float:
     return float(np.abs(excess).sum() / 2 if by_level else np.abs(excess.cumsum()).max())
 
 
+def _differ_little(cells: Any, missing: float, weights: Numbers) -> Any:
+    """For a matrix with a row per column, whether `_contrast` and the gaps of each are too weak for any sign.
+
+    `cells` holds codes or numbers, of which the lowest possible, `missing`, stands for no value.
+    """
+    are_codes = cells.dtype.kind != "f"
+    order = cells.argsort(kind="stable" if are_codes else None)
+    ordered, is_new = np.take_along_axis(cells, order, 1), np.ones(cells.shape, bool)
+    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    excess = np.add.reduceat(weights.take(order).ravel(), np.flatnonzero(is_new))  # One for each value of each column.
+    n_values, has_gaps = is_new.sum(axis=1), ordered[:, 0] == missing
+    firsts = n_values.cumsum() - n_values
+    by_level = np.add.reduceat(np.abs(excess), firsts) / 2
+    by_cut = np.maximum.reduceat(np.abs(excess.cumsum()), firsts)  # Each column's excesses add up to zero.
+    contrast = np.where(are_codes | (n_values - has_gaps < _FEW_VALUES), by_level, by_cut)
+    return (contrast < _WEAK - 1e-9) & (np.abs(excess[firsts]) * has_gaps < _UNEQUAL_GAPS - 1e-9)
+
+
 def _drawn(rows: Rows) -> Rows:
     return rows if len(rows) <= _ROWS_PER_SIDE else np.random.default_rng(0).choice(rows, _ROWS_PER_SIDE, False)
 
 
 def _gaps_differ(missing: list[int], totals: list[int], needed: float) -> bool:
     difference = abs(missing[0] / totals[0] - missing[1] / totals[1])
-    return difference >= 0.1 and split_evidence(missing, totals) > needed
+    return difference >= _UNEQUAL_GAPS and split_evidence(missing, totals) > needed
 
 
 class _Suspect(NamedTuple):

@@ -1,4 +1,4 @@
-"""The audit of the candidate predictors, in one pass that holds one column at a time."""
+"""The audit of the candidate predictors, in one pass that holds a block of columns at a time."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,10 +9,10 @@ import numpy as np
 from plaindx.cohort.audit import screen
 from plaindx.cohort.audit.entry import AuditEntry, Kind, Remedy, Unusable
 from plaindx.cohort.audit.headings import Heading, heading_of
-from plaindx.cohort.audit.later import Timing, timing
+from plaindx.cohort.audit.later import Question, Timing, timing
 from plaindx.cohort.audit.leaks import LeakTest, Sign
 from plaindx.cohort.audit.repeats import in_memory
-from plaindx.cohort.audit.values import odd_values, within
+from plaindx.cohort.audit.values import odd_values, plain_columns, within
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number, Numbers, Rows
 from plaindx.cohort.outcome import Target
@@ -21,6 +21,8 @@ from plaindx.cohort.roles import defining_columns, is_candidate
 from plaindx.study import Study
 
 _SAMPLE = 2000
+_BLOCK_CELLS = 100_000  # So many fit in the processor's cache. A block of a registry is a single column.
+_FEW_COLUMNS = 8
 _MEASURES_THE_SAME = 0.8  # The rank correlation from which a number is taken for another measure of a stay.
 _NO_WAY_BACK = ("date", "empty", "numbers mixed with text")
 
@@ -50,16 +52,15 @@ class PredictorAudit:
             o.name: LeakTest(o.name, targets[o.name].labels(o), self._patients, len(names)) for o in outcomes
         }
         self._defining = {name: defining_columns(study, name) for name in targets}
-        self._timings = {name: timing(table[name], outcomes) for name in names if name not in known}
+        question = Question.of(outcomes)
+        self._timings = {name: timing(table[name], question) for name in names if name not in known}
         del outcomes  # In a registry, each is as large as the column that is being checked.
         self._sample = slice(None, None, 1 + len(rows) // _SAMPLE)
         self._stays = self._sampled([name for name, own in self._timings.items() if own in ("follow-up time", "stay")])
         self._ages = self._sampled([name for name in self._timings if heading_of(name) is Heading.AGE])
-        for name in names:
-            if reason := known.get(name):
-                self._set_aside(name, reason)
-            else:
-                self._check(table[name])
+        size = 1 + _BLOCK_CELLS // len(rows)
+        for start in range(0, len(names), size):
+            self._check_block(names[start : start + size], known)
         for test in self._tests.values():
             self.entries += map(self._weighed, test.entries(lambda name: self._studied(self.kept[name])))
         if unstaged := tuple(name for name, reason in self.set_aside.items() if reason == "no stage"):
@@ -78,8 +79,21 @@ class PredictorAudit:
         columns = (self._table[name] for name in names[:20])
         return [column.numbers[self._rows[self._sample]] for column in columns if isinstance(column, Number)]
 
-    def _check(self, whole: Column) -> None:
-        name, column = whole.name, self._studied(whole)
+    def _check_block(self, names: list[str], known: Mapping[str, Unusable]) -> None:
+        """Clear the ordinary columns all at once, which is much faster than one by one. Then decide on each."""
+        studied = {name: self._studied(self._table[name]) for name in names if name not in known}
+        together = list(studied.values()) if len(studied) > _FEW_COLUMNS else []
+        self._plain = plain_columns(together)
+        self._cleared = {target: test.cleared(together) for target, test in self._tests.items()}
+        for name in names:
+            if name in known:
+                self._set_aside(name, known[name])
+            else:
+                self._check(self._table[name], studied.pop(name))
+
+    def _check(self, whole: Column, column: Column) -> None:
+        """Keep a column of the table or set it aside. `column` holds its development rows."""
+        name = whole.name
         settings = self._study.column(self._table.source(name))
         if reason := screen.unusable(column, settings, len(self._rows)):
             return self._set_aside(name, reason)
@@ -88,8 +102,7 @@ class PredictorAudit:
         entries: list[AuditEntry] = []
         if isinstance(whole, Category) and isinstance(column, Category):
             rare = rare_levels(whole, column, self._patients, settings)
-            is_usable = np.count_nonzero(column.counts()[~rare]) >= 2
-            if rare.any() and is_usable:
+            if rare.any() and np.count_nonzero(column.counts()[~rare]) >= 2:
                 entries.append(AuditEntry("rare levels", "note", (name,), count=int(column.counts()[rare].sum())))
                 whole, column = without_levels(whole, rare), without_levels(column, rare)
             elif rare.any() and settings.role is None:
@@ -97,7 +110,7 @@ class PredictorAudit:
         if self._study.design.stages and settings.stage is None:
             self.set_aside[name] = "no stage"
             return None
-        odd, believed = odd_values(column, has_range=settings.range is not None)
+        odd, believed = ([], None) if column in self._plain else odd_values(column, has_range=bool(settings.range))
         if believed and isinstance(whole, Number) and isinstance(column, Number):
             whole, column = within(whole, believed), within(column, believed)
         if self._comes_later(column):
@@ -142,7 +155,7 @@ class PredictorAudit:
         settings, own = self._study.column(source), self._timing(column)
         tests = {target: test for target, test in self._tests.items() if source not in self._defining[target]}
         has_role = settings.role is not None or settings.require or len(tests) < len(self._tests)
-        signs = {target: test.sign(column) for target, test in tests.items()}
+        signs = {name: None if column in self._cleared[name] else test.sign(column) for name, test in tests.items()}
         doubts: list[AuditEntry] = []
         for target, sign in signs.items():
             has_place = has_role or settings.stage is not None

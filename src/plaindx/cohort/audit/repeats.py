@@ -222,7 +222,7 @@ def in_memory(column: Column) -> Column:
 
 
 def _is_whole(column: Column) -> bool:
-    return isinstance(column, Category) or not (column.numbers % 1 > 0).any()
+    return isinstance(column, Category) or not (column.numbers > np.floor(column.numbers)).any()
 
 
 def _merged(first: Rows | None, second: Rows) -> Rows:

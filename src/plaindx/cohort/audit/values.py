@@ -1,13 +1,14 @@
 """Numbers that are probably not measurements: codes for "missing", and slips of the keyboard."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from plaindx.cohort.audit.entry import AuditEntry, Remedy
 from plaindx.cohort.audit.headings import Heading, heading_of, words_of
 from plaindx.cohort.columns import Category, Column, Number, Numbers
-from plaindx.schema.extremes import CUSTOMARY_CODES, missing_codes, usual_ends
+from plaindx.schema.extremes import CUSTOMARY_CODES, have_usual_ends, missing_codes, usual_ends
 from plaindx.schema.ranges import ranges_of
 from plaindx.schema.record import Bounds
 
@@ -15,6 +16,16 @@ _OLDEST = 122
 _MOST_SHOWN = 3
 _FEWEST_VALUES = 8  # A group with fewer may be a limit of detection, or the steps of a dose.
 _LONGEST_SHOWN = 10_000  # A longer number may be an identifier or a date that was typed into the wrong cell.
+
+
+def plain_columns(columns: Sequence[Column]) -> set[Column]:
+    """Columns of numbers in which `odd_values` is sure to find nothing, found in one pass over all."""
+    numbers = [c for c in columns if isinstance(c, Number) and heading_of(c.name) is not Heading.AGE]
+    if not numbers:
+        return set()
+    ordered = np.sort([column.numbers for column in numbers])
+    may_have_two_units = (ordered[:, 0] >= 0) & (ordered[:, 1:] / 2 > ordered[:, :-1]).any(axis=1)
+    return set(compress(numbers, have_usual_ends(ordered) & ~may_have_two_units))
 
 
 def odd_values(column: Column, *, has_range: bool = False) -> tuple[list[AuditEntry], Bounds | None]:
