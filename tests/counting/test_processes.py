@@ -2,6 +2,7 @@
 
 import operator
 import os
+import sys
 
 import numpy as np
 import polars as pl
@@ -41,6 +42,23 @@ def test_a_task_raises_its_own_error_and_later_ones_still_run():
 
 def test_a_process_that_never_gets_ready_is_not_missed():
     assert process_of_task(ready("raise SystemExit")) == os.getpid()
+
+
+def test_a_process_that_cannot_be_started_is_not_missed(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    assert process_of_task(ready()) == os.getpid()
+
+
+def test_a_spare_process_imports_from_where_this_one_does(monkeypatch, tmp_path):
+    (tmp_path / "only_here.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    assert process_of_task(ready(f"import only_here; {SERVE}")) != os.getpid()
+
+
+def test_a_busy_process_ends_when_its_parent_has_gone():
+    spare = processes._Spare(["-c", SERVE.replace("print('not an answer')", "__import__('time').sleep(120)")])
+    spare.process.stdin.close()  # As the system does when the parent is killed.
+    assert spare.process.wait(60) == 0
 
 
 def test_what_is_large_or_cannot_be_sent_stays_here():

@@ -36,7 +36,9 @@ class _Spare:
 
     def __init__(self, arguments: Sequence[str]) -> None:
         command, pipe = [sys.executable, "-P", *arguments], subprocess.PIPE
-        self.process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        # With this process's search path, it finds the same plaindx even where another version is installed.
+        settings = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        self.process: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=settings)
         self._work: bytes | None = None
 
     def answer(self) -> Any:
@@ -49,22 +51,26 @@ class _Spare:
         self._work = work
         return self.answer()
 
+    def stop(self) -> None:
+        self.process.kill()
+        with suppress(OSError):  # Part of a task may be left to send.
+            self.process.stdin.close()
+
 
 class Spares:
     """Processes that take tasks once they are ready, and end with this one."""
 
     def __init__(self) -> None:
-        self._started: list[_Spare] = []
+        self._any_started = False
         self._idle: SimpleQueue[_Spare] = SimpleQueue()
 
     def start(self, *arguments: str) -> threading.Thread:
         """Run Python with these arguments, for a program that calls `serve`. The thread ends once it is ready."""
-        spare = _Spare(arguments)
-        atexit.register(spare.process.kill)
-        self._started.append(spare)
+        self._any_started = True
 
         def wait() -> None:
-            with suppress(Exception):
+            with suppress(Exception):  # The system may refuse another process, or the program may fail.
+                spare = _Spare(arguments)
                 spare.answer()
                 self._idle.put(spare)
 
@@ -74,7 +80,7 @@ class Spares:
 
     def sharing(self, function: Callable[[Any, Any], Any], shared: Any) -> Callable[[Any, Any], Any]:
         """A function like this one, for this `shared`, that runs in a spare process whenever one is idle."""
-        if not self._started or (work := _pickled((function, shared))) is None:
+        if not self._any_started or (work := _pickled((function, shared))) is None:
             return function
 
         def anywhere(shared: Any, task: Any) -> Any:
@@ -85,7 +91,7 @@ class Spares:
             try:
                 result = spare.ask(work, task)
             except Exception:  # An error of the task's own is raised again here, with its traceback.
-                spare.process.kill()
+                spare.stop()
             else:
                 self._idle.put(spare)
                 return result
@@ -117,15 +123,28 @@ def serve(prepare: Callable[[], Any]) -> None:
     """The life of a spare process: `prepare`, then answer tasks until an error, or until its parent has gone."""
     from threadpoolctl import threadpool_limits
 
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Nothing that is printed may get among the answers.
+    # The pipes stop being the standard streams. Else a print would get among the answers and, on Windows, loading
+    # SciPy would wait for the thread that reads.
+    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    asked: SimpleQueue[tuple[bytes | None, Any]] = SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                asked.put(pickle.load(questions))
+        finally:  # The pipe closes however the parent ends, also when it is killed in the midst of a task.
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
     prepare()
     result = None
     with threadpool_limits(1):  # BLAS sums in another order with each thread count.
         while True:
             answers.write(pickle.dumps(result))
             answers.flush()
-            work, task = pickle.load(sys.stdin.buffer)
+            work, task = asked.get()
             if work is not None:
                 function, shared = pickle.loads(work)
             result = function(shared, task)
