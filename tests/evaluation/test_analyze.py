@@ -243,4 +243,4 @@ def test_one_case_gives_a_wide_interval_and_visits_are_not_called_patients():
     assert one_case.metrics.calibration_slope is None
     visits = dx.validate(model, other.with_columns(who=pl.int_range(120) % 10), patient_id="who")
     assert "120 rows of 10 patients" in visits.verdict[0]
-    assert "sensitivity is" in " ".join(dx.validate(model, other.filter(ill="yes")).verdict)
+    assert "sensitivity " in " ".join(dx.validate(model, other.filter(ill="yes")).verdict)

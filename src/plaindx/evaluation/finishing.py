@@ -66,23 +66,24 @@ def classes_not_to_miss(name: str, classes: tuple[Any, ...], settings: ColumnSet
     return [place for place in dict.fromkeys(places) if place is not None]
 
 
-def finish(entry: Entry, split: int | None) -> Finished:
-    """An entry's model of one split, or for None that of all the patients, finished without the rows that test it."""
+def finish(entry: Entry, split: int | None, *, zoned: bool = True) -> Finished:
+    """An entry's model of one split, or for None that of all the patients, finished without the rows that test it.
+
+    Unless it is `zoned`, it gets no bounds, which saves predicting for its training rows.
+    """
     problem, raw = entry.problem, entry.final if split is None else entry.fits[split].model
     held_out, positive, settings = _held_out(entry, raw, split), problem.target.positive, problem.settings
     model = raw.calibrated(fit_calibration(held_out.y, held_out.proba, held_out.repeats)).toward(positive)
     train = problem.training_rows(split)
     threshold = problem.policy.fixed(problem.y[train], problem.weights_of(train))
     watched = classes_not_to_miss(problem.target.name, problem.target.classes, settings)
-    if positive is None and not watched:
-        return Finished(model, problem.shift, threshold, (), {})
     fitter = _ThresholdFitter(problem, train, held_out, raw, model)
-    if positive is None:
+    if positive is not None and problem.policy.kind == "sensitivity":
+        threshold = fitter.threshold(positive, problem.policy.value or 1)
+    if positive is None or not zoned:
         asked, most = sensitivity_not_to_miss(settings), 1 if settings.min_sensitivity else _ALWAYS_FLAGGED
         alerts = {label: min(most, fitter.threshold(label, asked)) for label in watched}
         return Finished(model, problem.shift, threshold, (), alerts)
-    if problem.policy.kind == "sensitivity":
-        threshold = fitter.threshold(positive, problem.policy.value or 1)
     middle = fitter.threshold(positive, settings.rule_out or RULE_OUT)
     high = 1 - fitter.threshold(1 - positive, settings.rule_in or RULE_IN)
     return Finished(model, problem.shift, threshold, _in_order(middle, high, threshold or 0.0, settings), {})
@@ -102,23 +103,28 @@ class _ThresholdFitter:
     """Thresholds for a finished model, from the held-out probabilities of its versions before calibration."""
 
     def __init__(self, problem: Problem, train: Rows, held_out: HeldOut, raw: Any, model: Any) -> None:
-        smallest = np.unique(problem.y[train], return_counts=True)[1].min()
-        rows = train[:: 1 + smallest // _ENOUGH_CASES]
-        cohort = problem.part(rows, raw)
-        self.y, self.weights, self.held_out = problem.y[rows], problem.weights_of(rows), held_out
-        self.before, self.after = raw.predict_proba(cohort), problem.shift.apply(model.predict_proba(cohort))
+        sizes = np.bincount(problem.y[train])
+        self.rows = train[:: 1 + sizes[sizes > 0].min() // _ENOUGH_CASES]
+        self.problem, self.held_out, self.raw, self.model = problem, held_out, raw, model
+        self._probabilities: tuple[Numbers, Numbers] | None = None
+
+    def _before_and_after(self) -> tuple[Numbers, Numbers]:
+        """The training rows' probabilities without and with the calibration. Most models never need them."""
+        if self._probabilities is None:
+            cohort, shift = self.problem.part(self.rows, self.raw), self.problem.shift
+            self._probabilities = self.raw.predict_proba(cohort), shift.apply(self.model.predict_proba(cohort))
+        return self._probabilities
 
     def threshold(self, label: int, sensitivity: float) -> float:
         """The probability of this class that so large a share of its new patients will reach.
 
         It is carried through the calibration by rank: as many of the class's training rows lie below it as before.
         """
-        own = self.y == label
-        before, after = (np.concatenate(([0], np.sort(p[own, label]), [1])) for p in (self.before, self.after))
-        carried = float(np.interp(self.held_out.threshold(label, sensitivity), before, after))
-        return settled(
-            carried, self.after[own, label], sensitivity, None if self.weights is None else self.weights[own]
-        )
+        own = self.problem.y[self.rows] == label
+        before, after = (proba[own, label] for proba in self._before_and_after())
+        ranked = (np.concatenate(([0], np.sort(cases), [1])) for cases in (before, after))
+        carried = float(np.interp(self.held_out.threshold(label, sensitivity), *ranked))
+        return settled(carried, after, sensitivity, self.problem.weights_of(self.rows[own]))
 
 
 def _held_out(entry: Entry, model: Any, split: int | None) -> HeldOut:

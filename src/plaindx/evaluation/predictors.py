@@ -1,15 +1,21 @@
 """The models of all the patients, as they are saved."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from plaindx.cohort.columns import Number
 from plaindx.cohort.encode import schema_for
 from plaindx.evaluation.entry import Entry
 from plaindx.evaluation.finishing import Finished
+from plaindx.evaluation.problem import Problem
 from plaindx.evaluation.zones import for_model_file
 from plaindx.prediction.predictor import Predictor
 from plaindx.prediction.profile import Profile
 from plaindx.results.analysis import StageResult
 from plaindx.results.card import CardResult
+from plaindx.schema.record import Schema
 from plaindx.scoring.metrics import Metrics
-from plaindx.scoring.model import columns_of
+from plaindx.scoring.model import Model, columns_of
 from plaindx.study import Study
 
 _RATES = ("sensitivity", "specificity", "ppv", "npv")
@@ -38,6 +44,14 @@ def predictor_of(entry: Entry, saved: Finished, stage: str, stated: StageResult 
         must_not_miss=saved.alerts,
         stated=_figures(metrics, problem.target.positive) if metrics else {},
     )
+
+
+def with_ranges(problem: Problem, models: Sequence[Model]) -> Problem:
+    """The problem with the ranges of these models' numbers in its schema, so that each is worked out once."""
+    numbers = [f for model in models for f in model.features if isinstance(problem.cohort.columns.get(f.name), Number)]
+    cohort = problem.cohort.select(dict.fromkeys(f.name for f in numbers)).take(problem.rows[problem.plan.everyone])
+    schema = Schema(problem.cohort.schema.records | schema_for(cohort, numbers).records)
+    return replace(problem, cohort=replace(problem.cohort, schema=schema))
 
 
 def _figures(metrics: Metrics, positive: int | None) -> dict[str, float]:

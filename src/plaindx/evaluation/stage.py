@@ -16,7 +16,7 @@ from plaindx.evaluation.doubts import doubts_about, reliance_of
 from plaindx.evaluation.entry import Entry
 from plaindx.evaluation.finishing import Finished, finish
 from plaindx.evaluation.holdout import comparators_of, subgroups_of, try_on_holdout
-from plaindx.evaluation.predictors import predictor_of
+from plaindx.evaluation.predictors import predictor_of, with_ranges
 from plaindx.evaluation.problem import Problem
 from plaindx.evaluation.procedure import Tested, as_stated, try_picks
 from plaindx.evaluation.sample_size import count_parameters, sample_size
@@ -39,7 +39,7 @@ def describe_stage(bare: StageResult, standings: Standings, prepared: Prepared) 
     chosen, choice, picks = _choices(standings)
     problem, positive = chosen.problem, chosen.problem.target.positive
     tested = try_picks(picks, columns_of(chosen.final))
-    saved = dict(zip((entry.name for entry in standings.own), run(_finish_final, None, standings.own), strict=True))
+    saved = dict(zip((entry.name for entry in standings.own), run(_finish_final, chosen, standings.own), strict=True))
     answers, pooled, model = tested.answers, problem.pooled(tested.answers), saved[chosen.name]
     measured = tested.metrics(model.threshold)
     status = status_of(problem, answers, tested.aucs, measured.auc)
@@ -101,8 +101,8 @@ def _choices(standings: Standings) -> tuple[Entry, Choice, list[Entry]]:
     return chosen, choice, choose_for_each_fold(problem, entries)
 
 
-def _finish_final(_: None, entry: Entry) -> Finished:
-    return finish(entry, None)
+def _finish_final(chosen: Entry, entry: Entry) -> Finished:
+    return finish(entry, None, zoned=entry is chosen or entry.name == CARD)
 
 
 def _card(
@@ -119,10 +119,11 @@ def _card(
 
 def _predictors(stage: StageResult, standings: Standings, saved: dict[str, Finished]) -> dict[str, Predictor]:
     """The card and the chosen model get their zones, and the figures that are stated of them."""
+    problem = with_ranges(standings.own[0].problem, [own.model for own in saved.values()])
 
     def predictor(_: None, entry: Entry) -> Predictor:
         stated = stage if entry.name == stage.chosen else stage.card if entry.name == CARD else None
-        return predictor_of(entry, saved[entry.name], stage.stage, stated)
+        return predictor_of(replace(entry, problem=problem), saved[entry.name], stage.stage, stated)
 
     return {model.name: model for model in run(predictor, None, standings.own)}
 

@@ -5,6 +5,7 @@ The columns and cohorts that they take have the rows that `answers.rows` counts.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -42,8 +43,6 @@ def by_completeness(
 
 def breakdown(answers: Answers, column: Category, positive: int | None) -> Breakdown:
     """The figures at each level of a column, and where they are clearly worse than in the other patients."""
-    from scipy.special import ndtri
-
     parts = list(_parts(answers, column))
     groups = [_subgroup(name, answers.where(own), positive, LEAST_CASES) for name, own in parts]
     scored = [group for group in groups if group.auc]
@@ -51,7 +50,7 @@ def breakdown(answers: Answers, column: Category, positive: int | None) -> Break
         return Breakdown(column.name, groups)
     within = _pooled(scored, "auc")
     assert within is not None
-    bar = float(ndtri(1 - _FALSE_ALARMS / (4 * len(scored))))  # Three measures, one of them two-sided.
+    bar = NormalDist().inv_cdf(1 - _FALSE_ALARMS / (4 * len(scored)))  # Three measures, one of them two-sided.
     weaknesses = [found for group in scored for found in _weaknesses(group, [g for g in scored if g is not group], bar)]
     weaknesses.sort(key=lambda found: (found.measure, -abs(found.value - found.expected)))
     return Breakdown(column.name, groups, within[0], overall.value - within[0] >= _LOWER_WITHIN, weaknesses)
