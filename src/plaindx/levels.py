@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from functools import lru_cache
 
 Level = bool | int | float | str
 
@@ -15,6 +16,7 @@ def level_text(level: Level) -> str:
     return number_text(level) if isinstance(level, float) else str(level)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def level_key(level: Level) -> str:
     """Equal for spellings of one level: `1`, `1.0` and `"1"`; `Yes`, `yes` and `"yes "`."""
     text = " ".join(unicodedata.normalize("NFC", level_text(level)).split()).casefold()

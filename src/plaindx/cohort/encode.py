@@ -89,17 +89,18 @@ def _was_measured(name: str, known: Any) -> Category:
 def schema_for(cohort: Cohort, features: Sequence[Feature]) -> Schema:
     """The schema that a model saves: the columns of its features, and those that their formulas read.
 
-    A category keeps only its feature's levels. A number gets its ranges from the rows of `cohort`.
+    A category keeps only its feature's levels. A number gets its ranges from the rows of `cohort`, unless the
+    cohort's schema has them already.
     """
     records = dict(cohort.schema.records)
     valued = {feature.name: feature for feature in features if not feature.recorded}
     for name in dict.fromkeys(feature.source for feature in features):
         column, feature = cohort.columns.get(name), valued.get(name)
         record = records.get(name) or ColumnRecord(name, "number" if isinstance(column, Number) else "category")
-        if isinstance(column, Number):
-            records[name] = with_ranges(replace(record, kind="number", levels=(), codes={}), column.numbers)
-        else:
+        if not isinstance(column, Number):
             records[name] = record.with_levels(feature.levels if feature else ())
+        elif not record.usual:
+            records[name] = with_ranges(replace(record, kind="number", levels=(), codes={}), column.numbers)
     return Schema(records).select(feature.source for feature in features)
 
 

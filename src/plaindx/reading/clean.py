@@ -15,7 +15,7 @@ from typing import Any
 import polars as pl
 
 from plaindx.reading.dates import DateCleaner, date_formats, formats_in
-from plaindx.reading.distinct import MISSING_NOTE, Distinct, Habit, Hints, tally
+from plaindx.reading.distinct import MISSING_NOTE, Distinct, Hints, tally
 from plaindx.reading.levels import MOST_MERGED, PADDING_NOTE, meanings_of
 from plaindx.reading.limits import LONGEST_CELL, check_cells
 from plaindx.reading.notes import Ambiguity, Note, summed
@@ -24,6 +24,8 @@ from plaindx.reading.spellings import PADDING, SOFTWARE_MISSING, is_missing_numb
 from plaindx.reading.table import Declared
 
 Pieces = Callable[[], Iterable[pl.DataFrame | dict[str, pl.Series]]]
+# A column's values, the notes on them, and the unit or the order of dates that its cells show.
+Cleaned = tuple[pl.Series, list[Note], Declared]
 
 _FIRST_CELLS, _EXAMPLES = 200, 1000
 _ZERO_PADDED = re.compile(r"(?m)^0[0-9]")
@@ -60,20 +62,21 @@ class ValueCleaner:
     """Numbers and levels, as `meanings_of` judges their distinct texts.
 
     With a `mark`, Polars reads the `plain_numbers`, and only examples of those are judged beside the other texts.
+    `odd` counts those other texts, if they were counted beforehand.
     """
 
-    def __init__(self, name: str, hints: Hints, mark: str | None = None) -> None:
+    def __init__(self, name: str, hints: Hints, mark: str | None = None, odd: Counter[str] | None = None) -> None:
         self._name, self._hints, self._mark = name, hints, mark
-        self._odd: Counter[str] = Counter()
+        self._odd = odd or Counter[str]()
         self._examples: list[pl.Series] = []
         self._n_plain, self._n_marked, self._whole = 0, 0, True
         self.declared = Declared()
 
-    def parse(self, cells: pl.Series) -> pl.Series:
-        return cells.clear(len(cells)) if self._mark is None else plain_numbers(cells, self._mark)
+    def parse(self, cells: pl.Series) -> pl.Series | None:
+        return None if self._mark is None else plain_numbers(cells, self._mark)
 
-    def add(self, cells: pl.Series, numbers: pl.Series) -> None:
-        if self._mark is None:
+    def add(self, cells: pl.Series, numbers: pl.Series | None) -> None:
+        if numbers is None:
             self._odd.update(tally(cells))
             return
         self._whole = self._whole and are_whole(numbers)
@@ -105,8 +108,7 @@ class ValueCleaner:
 
     def _weighted_examples(self) -> dict[str, int]:
         """Plain cells whose counts add up to those of all. They are not needed where nothing else is in doubt."""
-        trusts_points = self._hints.decimal != "," and self._hints.habit not in (Habit.COMMAS, Habit.SEMICOLONS)
-        is_sure = self._mark == "" or (self._mark == "." and trusts_points)
+        is_sure = self._mark == "" or (self._mark == "." and self._hints.trusts_points)
         if is_sure and all(is_missing_number(text.strip(PADDING)) for text in self._odd):
             return {"1": self._n_plain} if self._odd else {}
         counts = tally(pl.concat(self._examples)) if self._examples else {}
@@ -115,10 +117,10 @@ class ValueCleaner:
                 counts[texts[0]] += total - sum(counts[text] for text in texts)
         return counts
 
-    def convert(self, cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    def convert(self, cells: pl.Series, numbers: pl.Series | None) -> pl.Series:
         if self._type is pl.String:
             return cells.replace(self._changes) if self._changes else cells
-        numbers = numbers.cast(self._type)
+        numbers = (cells.clear(len(cells)) if numbers is None else numbers).cast(self._type)
         if known := {text: number for text, number in self._changes.items() if number is not None}:
             return numbers.fill_null(cells.replace_strict(known, default=None, return_dtype=self._type))
         return numbers
@@ -150,9 +152,8 @@ class NameCleaner:
 Cleaner = ValueCleaner | NameCleaner | DateCleaner
 
 
-def _cleaner_for(cells: pl.Series, hints: Hints) -> Cleaner:
+def _cleaner_for(name: str, cells: pl.Series, hints: Hints) -> Cleaner:
     """The cleaner that the first cells call for."""
-    name = cells.name
     if hints.is_id:
         return NameCleaner(name, ())
     head = (cells.drop_nulls() if cells.has_nulls() else cells).head(2 * MOST_MERGED)
@@ -172,6 +173,11 @@ def _cleaner_for(cells: pl.Series, hints: Hints) -> Cleaner:
     return ValueCleaner(name, hints)
 
 
+def _unnamed(cells: pl.Series) -> pl.Series:
+    """Polars would take a name such as ^x$ or * for a pattern."""
+    return cells.alias("")
+
+
 def _survey(pieces: Pieces, texts: Mapping[str, Hints]) -> tuple[dict[str, Cleaner], list[Note], dict[str, Any]]:
     """A settled cleaner for each column in `texts`, their notes, and what each parsed of the last piece."""
     cleaners: dict[str, Cleaner] = {}
@@ -182,27 +188,29 @@ def _survey(pieces: Pieces, texts: Mapping[str, Hints]) -> tuple[dict[str, Clean
         cleaners |= {} if is_first_pass else {name: ValueCleaner(name, texts[name]) for name in names}
         for piece in pieces() if names else ():
             for name in names:
-                if name in cleaners or piece[name].count():
-                    cleaner = cleaners[name] = cleaners.get(name) or _cleaner_for(piece[name], texts[name])
-                    parsed[name] = cleaner.parse(piece[name])
-                    cleaner.add(piece[name], parsed[name])
+                cells = _unnamed(piece[name])
+                if name in cleaners or cells.count():
+                    cleaner = cleaners[name] = cleaners.get(name) or _cleaner_for(name, cells, texts[name])
+                    parsed[name] = cleaner.parse(cells)
+                    cleaner.add(cells, parsed[name])
         for name in filter(cleaners.__contains__, names):
             with suppress(*[Ambiguity] * is_first_pass):  # The cells that were passed over may settle it.
                 notes[name] = cleaners[name].settle()
     return cleaners, [note for own in notes.values() for note in own or ()], parsed
 
 
-def clean(cells: pl.Series, hints: Hints) -> tuple[pl.Series, list[Note], Declared]:
-    """A whole column's values, the notes on them, and the unit or the order of dates that its cells show."""
+def clean(cells: pl.Series, hints: Hints) -> Cleaned:
+    """One whole column."""
     name = cells.name
     cleaners, notes, parsed = _survey(lambda: [{name: cells}], {name: hints})
-    return cleaners[name].convert(cells, parsed[name]).alias(name), notes, cleaners[name].declared
+    return cleaners[name].convert(_unnamed(cells), parsed[name]).alias(name), notes, cleaners[name].declared
 
 
 def clean_batches(pieces: Callable[[], Iterable[pl.DataFrame]], texts: Mapping[str, Hints]) -> Iterator[pl.DataFrame]:
     """The pieces with the columns in `texts` cleaned. Each call of `pieces` goes through the file once more."""
     cleaners: dict[str, Any] = _survey(pieces, texts)[0]
     for piece in pieces():
+        columns = {column.name: _unnamed(column) for column in piece}
         yield pl.DataFrame(
-            {c.name: own.convert(c, own.parse(c)) if (own := cleaners.get(c.name)) else c for c in piece}
+            columns | {name: own.convert(columns[name], own.parse(columns[name])) for name, own in cleaners.items()}
         )

@@ -43,9 +43,11 @@ def read_delimited(path: Path, study: Study, keep: Keep) -> Cells:
 
     def named(names: Sequence[str]) -> Iterator[pl.DataFrame]:
         for piece in [first] if keep is Keep.PATIENTS else file.pieces():
-            yield pl.DataFrame([piece.to_series(places[name]).alias(name) for name in names])
+            chosen = piece[:, [places[name] for name in names]]
+            chosen.columns = list(names)
+            yield chosen
 
-    return Cells(list(places), named, file.notes, {name: Hints.of(study, name, file.habit) for name in places})
+    return Cells(list(places), named, file.notes, Hints.of_each(study, places, file.habit))
 
 
 def _all_rows(pieces: Iterator[pl.DataFrame]) -> pl.DataFrame:

@@ -55,6 +55,19 @@ class Hints:
             is_id=name == study.design.patient_id,
         )
 
+    @classmethod
+    def of_each(cls, study: Study, names: Iterable[str], habit: Habit) -> dict[str, Self]:
+        """By name. The columns that the study does not mention share one."""
+        marks = study.data.decimal if isinstance(study.data.decimal, dict) else {}
+        mentioned = {*study.columns, *marks, study.design.patient_id, study.design.site}
+        usual = cls(decimal=study.data.decimal_of(""), habit=habit, dates=study.data.dates)
+        return {name: cls.of(study, name, habit) if name in mentioned else usual for name in names}
+
+    @property
+    def trusts_points(self) -> bool:
+        """Whether 1.234 is a little more than one, unless another cell of its column says otherwise."""
+        return self.decimal != "," and self.habit not in (Habit.COMMAS, Habit.SEMICOLONS)
+
     def is_code(self, text: str) -> bool:
         return bool(self.missing) and level_key(text) in self.missing
 

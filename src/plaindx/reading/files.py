@@ -19,6 +19,7 @@ from plaindx.reading.notes import Note, ReadingWarning
 from plaindx.reading.parquet import Parquet
 from plaindx.reading.redcap import declared_in, is_longitudinal, joined
 from plaindx.reading.table import Cells, Declared, Keep, Table
+from plaindx.reading.together import MOST_ROWS, clean_together
 from plaindx.study import DataSettings, Study
 
 Place = str | PathLike[str]
@@ -105,8 +106,11 @@ def _cleaned(cells: Cells, study: Study, raw: Container[str]) -> tuple[pl.DataFr
     frame, notes, later = joined(frame, study) if is_longitudinal(cells.names, study) else (frame, [], [])
     columns, declared = {column.name: column for column in frame}, dict(cells.declared)
     names = [name for name in columns if name in cells.texts and name not in raw]
-    with workers(jobs=1 if frame.height < _THREADED_ROWS else None):
-        cleaned = run(lambda texts, name: clean(columns[name], texts[name]), cells.texts, names)
+    if frame.height <= MOST_ROWS:
+        cleaned = list(clean_together([columns[name] for name in names], [cells.texts[name] for name in names]))
+    else:
+        with workers(jobs=1 if frame.height < _THREADED_ROWS else None):
+            cleaned = run(lambda texts, name: clean(columns[name], texts[name]), cells.texts, names)
     for name, (columns[name], more, shown) in zip(names, cleaned, strict=True):
         notes += more
         if shown.unit or shown.dates:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import filterfalse, islice, takewhile, zip_longest
 from statistics import median_low
 from typing import NamedTuple
@@ -36,6 +37,7 @@ class Layout:
     notes: list[Note]
 
 
+@lru_cache(maxsize=4096)
 def is_figure(cell: str) -> bool:
     return parse_numeral(cell) is not None or date_formats(cell) is not None
 

@@ -9,6 +9,7 @@ from plaindx.reading.notes import Ambiguity
 from plaindx.reading.numerals import EXACT_FLOATS, Numeral, Value, parse_numeral, within_bound
 from plaindx.reading.spellings import is_missing_number
 
+COMMAS_NOTE = "commas were read as decimal marks"
 RARE = 0.05
 _MOST_GRADES, _HIGHEST_GRADE = 10, 20
 _MANY_NUMBERS, _FEW_WORDS = 20, 3
@@ -125,7 +126,7 @@ def _values(column: Distinct, numerals: Numerals) -> dict[int, Value]:
             commas.append(place)
         if not numeral.digits.replace(mark, "").isdigit():
             grouped.append(place)
-    column.note("commas were read as decimal marks", commas)
+    column.note(COMMAS_NOTE, commas)
     column.note("thousands separators were dropped", grouped)
     column.note("the unit beside each number was dropped", (place for place in numerals if numerals[place].unit))
     column.note(

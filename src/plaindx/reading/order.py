@@ -1,7 +1,7 @@
 """The natural order of text levels: known scales, bands of numbers, stages, or else as a person would sort them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -42,7 +42,7 @@ _LONGEST_SCALE = 100
 Ranks = list[Any] | None
 
 
-def order_levels(levels: list[str]) -> tuple[list[str], bool]:
+def order_levels(levels: Iterable[str]) -> tuple[list[str], bool]:
     """The levels in their natural order, and whether that order means something."""
     levels = sorted(levels, key=_natural_key)
     if not 2 <= len(levels) <= _LONGEST_SCALE:

@@ -42,7 +42,9 @@ def keys(width: int) -> list[str]:
 
 
 def as_rows(cells: pl.DataFrame) -> list[Row]:
-    return [[(cell or "").strip(PADDING) for cell in row] for row in cells.rows()]
+    """The cells without their padding, and with "" for null."""
+    texts = pl.concat(cells.get_columns()).str.strip_chars(PADDING).fill_null("").to_list() if cells.width else []
+    return [texts[row :: cells.height] for row in range(cells.height)]
 
 
 def not_patients(
@@ -63,7 +65,7 @@ def not_patients(
             reasons = dict.fromkeys(_totals(cells[:, :JUDGED_COLUMNS], column, places), _TOTAL) | reasons
     if keep is not Keep.PATIENTS:
         return reasons
-    alone = _rows_like(cells[:, 1:], odd, [""] * cells.width) if cells.width > 2 and 2 * len(odd) < len(first) else []
+    alone = _rows_like(cells, odd, [""] * cells.width, 1) if cells.width > 2 and 2 * len(odd) < len(first) else []
     words = [row for row in alone if not (is_missing_number(cell := (first[row] or "").strip()) or is_figure(cell))]
     return dict.fromkeys(words if footer != 0 else (), _SECTION) | reasons | empty
 
@@ -124,12 +126,12 @@ def without(cells: pl.DataFrame, reasons: dict[int, Note]) -> tuple[pl.DataFrame
     return cells, [replace(reason, count=count) for reason, count in Counter(reasons.values()).items()]
 
 
-def _rows_like(cells: pl.DataFrame, rows: pl.Series, pattern: Row) -> list[int]:
-    """Those of `rows` whose cells are the pattern's, but for their padding."""
-    for column, text in zip(cells, pattern, strict=False):
+def _rows_like(cells: pl.DataFrame, rows: pl.Series, pattern: Row, start: int = 0) -> list[int]:
+    """Those of `rows` whose cells, from the column at `start` on, are the pattern's but for their padding."""
+    for place in range(start, min(cells.width, len(pattern))):
         if rows.is_empty():
             break
-        rows = rows.filter(column.gather(rows).str.strip_chars(PADDING).fill_null("") == text)
+        rows = rows.filter(cells.to_series(place).gather(rows).str.strip_chars(PADDING).fill_null("") == pattern[place])
     return rows.to_list()
 
 
@@ -186,15 +188,16 @@ class _Foot:
 
     def _statistics_in(self, row: Row, place: int) -> list[tuple[str, str]]:
         """Each figure with its statistic of the rows before `place`. Empty if some cell could only be a patient's."""
-        words = [(column, cell) for column, cell in enumerate(row) if not (is_missing_number(cell) or is_figure(cell))]
-        if len(words) > 1 or any((self._cells[:place, column] == cell).any() for column, cell in words):
-            return []
-        found = []
+        found, n_words = [], 0
         for column, cell in enumerate(row):
             if is_figure(cell):
                 if not (name := _statistic(cell, self._numbers(column)[:place])):
                     return []
                 found.append((cell, name))
+            elif not is_missing_number(cell):
+                n_words += 1
+                if n_words > 1 or (self._cells[:place, column] == cell).any():
+                    return []
         return [] if dict(found).keys() <= {"0", "1"} else found
 
     def _is_total(self, row: Row, column: int) -> bool:

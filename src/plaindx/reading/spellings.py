@@ -1,6 +1,7 @@
 """The ways in which people write that there is no value."""
 
 import re
+from functools import lru_cache
 
 PADDING = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
@@ -26,6 +27,7 @@ def is_missing(text: str) -> bool:
     return not text or (_NOTHING_KNOWN.fullmatch(text) is not None and text not in ("Na", "Nan", "Nat"))
 
 
+@lru_cache(maxsize=4096)
 def is_missing_number(text: str) -> bool:
     """Whether unpadded text is missing among numbers or dates."""
     return is_missing(text) or _NO_NUMBER.fullmatch(text) is not None

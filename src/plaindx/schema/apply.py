@@ -57,6 +57,7 @@ def needed(schema: Schema, names: Iterable[str], available: Collection[str]) -> 
     Raises PlaindxError if it has neither.
     """
     found: list[str] = []
+    available = available if isinstance(available, dict) else dict.fromkeys(available)
     for name in names:
         if _is_worked_out(schema, name, available):
             inputs = schema[name].inputs
@@ -138,8 +139,12 @@ class _Reader:
             plain = plain_numbers(texts, self._settings.decimal_of(name) or ".")  # The others are read one by one.
             numbers = plain.to_numpy()
             if plain.null_count() > texts.null_count():
-                rest = of_polars(texts.set(plain.is_not_null(), None))
-                numbers = np.fmax(numbers, self._numbers(record, rest, tally))
+                odd = np.isnan(numbers)
+                rest = of_polars(texts.filter(pl.Series(odd)))
+                assert isinstance(rest, Coded)
+                codes = np.zeros(len(texts), rest.codes.dtype)
+                codes[odd] = rest.codes
+                numbers = np.fmax(numbers, self._numbers(record, Coded(codes, rest.values), tally))
             return Measured(self._believed(record, numbers, tally))
         if (raw := table.column(name)) is None:
             raise PlaindxError(f"Column {name!r} holds dates, times or lists, where the model expects none.")

@@ -63,14 +63,19 @@ def recode(codes: Codes, new_codes: Any, n_states: int) -> Codes:
     return table.take(codes)
 
 
-def as_coded(numbers: Numbers) -> Coded:
-    """Numbers as codes for their distinct values, in rising order."""
-    values = np.unique(numbers[numbers == numbers])
-    if len(values) > _FEW_STATES:
-        codes = ((values.searchsorted(numbers) + 1) * (numbers == numbers)).astype(code_type(len(values)))
-    else:
-        codes = sum(((numbers >= value).view(np.uint8) for value in values), np.zeros(len(numbers), np.uint8))
-    return Coded(codes, values.tolist())
+def as_coded(numbers: Numbers, first: set[float] | None = None) -> Coded:
+    """Numbers as codes for their distinct values, in rising order. `first` are those of the first rows, if known."""
+    if first is not None and len(first) <= _FEW_STATES:  # Often there are no others, and then nothing is sorted.
+        codes, values = np.zeros(len(numbers), np.uint8), sorted(first)
+        for code, value in enumerate(values, 1):
+            codes += (numbers == value).view(np.uint8) * code
+        if np.count_nonzero(codes) == np.count_nonzero(numbers == numbers):
+            return Coded(codes, values)
+    distinct = np.unique(numbers[numbers == numbers])
+    if len(distinct) <= _FEW_STATES:
+        return as_coded(numbers, set(distinct.tolist()))
+    places = (distinct.searchsorted(numbers) + 1) * (numbers == numbers)
+    return Coded(places.astype(code_type(len(distinct))), distinct.tolist())
 
 
 # For each float32 exponent, the finest power of ten whose grid is no finer than float32's own.
@@ -161,7 +166,7 @@ class Frame:
     def texts(self, name: str) -> pl.Series | None:
         """The column, if it is Polars text in memory."""
         cells = self._cells(name) if isinstance(self.data, pl.DataFrame) else None
-        return cells if cells is not None and cells.dtype == pl.String else None
+        return cells.alias("") if cells is not None and cells.dtype == pl.String else None
 
     def series(self, name: str) -> pl.Series:
         """The column as Polars holds it. Cells that have no common type become text."""
@@ -246,7 +251,10 @@ def _of_pandas(series: Any) -> Coded | Measured | None:
 
 def of_polars(series: pl.Series) -> Coded | Measured | None:
     """As `Frame.column`, for a Polars column on its own."""
-    series, dtype = series.alias(""), series.dtype  # Polars would take a name such as ^x$ for a pattern.
+    dtype = series.dtype
+    if isinstance(dtype, pl.Float64 | pl.Int64):
+        return Measured(series.to_numpy().astype(np.float64, copy=False), integers=isinstance(dtype, pl.Int64))
+    series = series.alias("")  # Polars would take a name such as ^x$ for a pattern.
     match dtype:
         case pl.Float32():
             return _of_array(series.to_numpy())

@@ -106,7 +106,8 @@ class _Inference:
             levels: list[Any] = [value if isinstance(value, Level) else str(value) for value in known]
             ordered = raw.ordered or _in_natural_order(tuple(levels))
         else:
-            levels, ordered = order_levels(list(dict.fromkeys(known)))
+            natural, ordered = _ordered(tuple(dict.fromkeys(known)))
+            levels = list(natural)
         places = dict(zip(known if raw.declared else levels, range(1, len(levels) + 1), strict=True))
         unchanged = levels == raw.values
         codes = raw.codes if unchanged else recode(raw.codes, [places.get(v, 0) for v in values], len(levels))
@@ -141,9 +142,10 @@ class _Inference:
             low, high = self.settings.range
             text = f"values outside the range {number_text(low)} to {number_text(high)} were read as missing"
             numbers = self._blank(numbers, (numbers < low) | (numbers > high), text, caution=True)
-        if self.kind != "category" and (self.kind or not self.guess or not self._are_codes(numbers)):
+        guesses = self.guess and not self.kind
+        coded = as_coded(numbers) if self.kind == "category" else self._as_codes(numbers) if guesses else None
+        if coded is None:
             return raw if numbers is raw.numbers else Measured(numbers, raw.integers)
-        coded = as_coded(numbers)
         whole = raw.integers or (self.guess and all(value.is_integer() for value in coded.values))
         return Coded(coded.codes, list(map(int, coded.values)) if whole else coded.values, ordered=self.kind is None)
 
@@ -151,15 +153,16 @@ class _Inference:
         self._note(text, gone.sum(), caution)
         return np.where(gone, np.nan, numbers)
 
-    def _are_codes(self, numbers: Numbers) -> bool:
+    def _as_codes(self, numbers: Numbers) -> Coded | None:
+        """The column as a category, if it holds a few whole numbers."""
         most = _MOST_CLASS_CODES if self.settings.role == "target" else _MOST_CODES
-        head = {value for value in numbers[:64].tolist() if value == value}  # Enough to rule out most measurements.
-        if self.settings.role == "comparator" or len(head) > most:
-            return False
-        known = numbers[~np.isnan(numbers)]
-        values = np.unique(known)
-        few = len(values) <= 2 or (len(values) <= most and len(known) >= 4 * len(values))
-        return few and len(values) > 0 and all(value.is_integer() for value in values.tolist())
+        first = {value for value in numbers[:64].tolist() if value == value}  # Enough to rule out most measurements.
+        if self.settings.role == "comparator" or len(first) > most or not all(map(float.is_integer, first)):
+            return None
+        coded = as_coded(numbers, first)
+        n_values = len(coded.values)
+        few = n_values <= 2 or (n_values <= most and np.count_nonzero(coded.codes) >= 4 * n_values)
+        return coded if few and n_values and all(map(float.is_integer, coded.values)) else None
 
     def _named(self, column: Coded) -> Coded:
         """Codes give way to their names, in the order in which the study lists them. Codes may share a name."""
@@ -196,6 +199,14 @@ def _is_number(text: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def _ordered(levels: tuple[str, ...]) -> tuple[list[str], bool]:
+    """As `order_levels`. In a wide table, many columns have the same few levels."""
+    return (_ordered_few if len(levels) <= _MOST_CODES else order_levels)(levels)
+
+
+_ordered_few = lru_cache(maxsize=256)(order_levels)
 
 
 @lru_cache(maxsize=256)
