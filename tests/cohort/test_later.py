@@ -87,3 +87,33 @@ def test_a_date_that_a_formula_reads_gets_no_advice_to_write_one():
     prepared = audited(table, {"years": {"formula": "(seen - born) / 365.25"}})
     assert [entry.columns for entry in prepared.findings if entry.kind == "date"] == [("left",)]
     assert not {"born", "seen"} & set(prepared.predictors)
+
+
+def followed_up(n=600):
+    """Patients who die or relapse at times that depend on nothing, and are followed for 2 to 8 years."""
+    rng = np.random.default_rng(0)
+    death, relapse, end = rng.exponential(2500, n), rng.exponential(3000, n), rng.uniform(730, 2900, n)
+    time = np.minimum(death, end).round()
+    table = with_columns(patients(n), died=death < end, T2=time).drop("ill")
+    return table, np.minimum(relapse.round(), time), rng
+
+
+def test_times_and_later_events_are_told_by_their_values():
+    table, until_relapse, rng = followed_up()
+    relapsed, died = until_relapse < table["T2"].to_numpy(), table["died"].to_numpy()
+    table = with_columns(
+        table,
+        v1=until_relapse,
+        v2=relapsed,
+        v3=np.where(relapsed, until_relapse, np.nan),
+        v4=rng.lognormal(5 - died, 0.7).round(),  # These markers are low in those who die.
+        v5=rng.normal(80 - 25 * died, 20).round().clip(5),
+        v6=(100 * rng.beta(3 - 2 * died, 1.5)).round().clip(0, 100),
+    )
+    prepared = prepare(table, Study().updated(target="died"))
+    assert set(prepared.inferred["set_aside"]) == {"T2", "v1", "v2", "v3"}
+
+
+def test_a_finding_with_a_name_is_not_judged_by_its_shape():
+    table = followed_up()[0].rename({"T2": "walking distance"})
+    assert "walking distance" in prepare(table, Study().updated(target="died")).predictors

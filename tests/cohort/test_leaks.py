@@ -148,3 +148,12 @@ def test_columns_that_are_cleared_together_show_no_sign():
     cleared = test.cleared(columns)
     assert len(cleared) > 50
     assert not any(map(test.sign, cleared))
+
+
+def test_the_best_of_many_strong_findings_is_not_doubted():
+    table, rng = patients(600), np.random.default_rng(0)
+    best = with_columns(table, best=rng.normal(3.2 * is_ill(table)))
+    assert doubted_columns(audited(best).findings, "ill") == ["best"]
+    grade = rng.normal(3.1 * is_ill(table), 0.9)
+    others = {f"sign{k}": grade + rng.normal(0, 0.7, 600) + rng.choice([-9, 9, *[0] * 40], 600) for k in range(4)}
+    assert doubted_columns(audited(with_columns(best, **others)).findings, "ill") == []

@@ -29,13 +29,19 @@ def test_one_patients_many_visits_do_not_make_a_level_common():
     assert audited(table).cohort["job"].levels == ("clerk", "farmer")
 
 
-def test_a_rare_answer_or_step_of_a_scale_stays():
+def test_of_rare_values_only_the_steps_of_a_scale_stay():
     table = with_columns(
-        TABLE, chf=["Y"] + ["N"] * 299, pain=["severe"] + ["none", "mild", "moderate"] * 99 + ["none"] * 2
+        TABLE,
+        chf=["Y"] + ["N"] * 299,
+        pain=["severe"] + ["none", "mild", "moderate"] * 99 + ["none"] * 2,
+        icd=[42, *[250, 401, 428] * 99, 250, 250],
+        note=["Zq"] + ["clerk"] * 299,
     )
-    prepared = audited(with_columns(table, note=["Zq"] + ["clerk"] * 299))
-    assert prepared.cohort["chf"].known.all() and prepared.cohort["pain"].known.all()
-    assert "note" in prepared.inferred["set_aside"]
+    prepared = audited(table, {"icd": {"kind": "category"}})
+    assert prepared.cohort["pain"].known.all()
+    assert prepared.cohort["icd"].levels == (250, 401, 428)
+    assert prepared.inferred["set_aside"] == {"chf": "too rare", "note": "too rare"}
+    assert audited(table, {"chf": {"require": True}}).cohort["chf"].known.all()
 
 
 def test_rare_classes():
@@ -43,6 +49,8 @@ def test_rare_classes():
     assert classes([*common, "Zq", *["flu"] * 5]) == (("cold", "flu"), [1, 147, 152])
     assert classes([*common, *["Zq a", "Zq b"] * 3]) == (("cold", "flu", "(other)"), [0, 147, 147, 6])
     assert classes([*common, "Zq", *["flu"] * 5], positive="flu") == (("cold or (other)", "flu"), [0, 148, 152])
+    assert classes(["Zq"] * 3 + ["flu"] * 297) == (("flu", "(other)"), [0, 297, 3])
+    assert classes(["yes"] * 3 + ["no"] * 297) == (("no", "yes"), [0, 297, 3])
 
 
 @pytest.mark.parametrize("n_rare", [1, 6])

@@ -49,10 +49,17 @@ def test_a_missing_id_is_a_patient_of_its_own():
 
 
 def test_copies_are_one_patient_and_join_the_ids():
-    table = pl.concat([TABLE, TABLE[:2]])
-    assert groups(audited(table)) == [[0, 300], [1, 301]]
-    assert found(audited(table), "copied rows")[0].count == 2
-    assert groups(audited(with_columns(table, patient_id=[0, 1, 0, *range(3, 302)]))) == [[0, 2, 300], [1, 301]]
+    table = pl.concat([TABLE, TABLE[:3]])
+    assert groups(audited(table)) == [[0, 300], [1, 301], [2, 302]]
+    assert found(audited(table), "copied rows")[0].count == 3
+    assert groups(audited(with_columns(table, patient_id=[0, 1, 0, *range(3, 303)]))) == [[0, 2, 300, 302], [1, 301]]
+
+
+def test_a_lone_twin_and_matched_controls_stay_apart():
+    assert audited(pl.concat([TABLE, TABLE[:1]])).cohort.patients is None
+    sets, rng = np.arange(300) // 3, np.random.default_rng(0)
+    matched = with_columns(TABLE[sets], ill=np.arange(300) % 3 == 0, smoker=rng.random(300) < 0.4)
+    assert audited(matched.with_columns(set=sets + 1)).cohort.patients is None
 
 
 def test_coincidences_stay_apart():

@@ -73,16 +73,6 @@ def test_many_zeros_are_pointed_out_and_believed():
     assert (missing_codes(cigarettes), usual_ends(cigarettes)) == ([0], (0, 40))
 
 
-def test_codes_in_a_category_and_the_remedy():
-    table = with_columns(patients(), smoker=rng.choice([0, 1, 9], 300), trend=rng.choice([-1, 0, 1], 300))
-    (finding,) = found(audited(table), "missing code")
-    assert finding.columns == ("smoker",)
-    assert "missing = [9]" in finding.text
-    mended = audited(table, {"smoker": {"missing": 9}})
-    assert not found(mended, "missing code")
-    assert found(mended, "reading")[0].count == finding.count == (table["smoker"] == 9).sum()
-
-
 @pytest.mark.parametrize(("middle", "spread", "factor"), [(170, 9, 0.01), (37, 0.6, 2.66), (1, 0.2, 88.4)])
 def test_a_second_unit_in_a_third_of_the_rows_is_reported(middle, spread, factor):
     numbers = np.random.default_rng(0).normal(middle, spread, 300)

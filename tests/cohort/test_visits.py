@@ -111,3 +111,14 @@ def test_an_outcome_that_changes_sharply_with_the_measurements_is_no_sign_of_vis
     a, b, c = np.random.default_rng(0).uniform(0, 3, (3, 400)).round(2)
     table = pl.DataFrame({"a": a, "b": b, "c": c, "ill": np.where((a // 1 + b // 1 + c // 1) % 2, "yes", "no")})
     assert audited(table).cohort.patients is None
+
+
+@pytest.mark.parametrize("seed", [100_024, 100_369, 100_411])
+def test_shuffled_visits_that_share_only_age_and_sex_stop_the_run(seed):
+    with pytest.raises(PlaindxError, match="visits of one patient"):
+        audited(layouts.visits(seed)[0])
+
+
+@pytest.mark.parametrize(("seed", "kind"), [(100_036, "codes"), (100_029, "children"), (100_008, "coarse")])
+def test_a_steep_trend_with_age_or_a_code_with_its_tariff_is_no_patient(seed, kind):
+    assert audited(layouts.clean(seed, kind)).cohort.patients is None

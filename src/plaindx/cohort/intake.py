@@ -1,12 +1,14 @@
 """The whole table encoded for the audit: its findings, and also the ids and dates that tell its patients apart."""
 
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from plaindx.cohort.audit import screen
-from plaindx.cohort.audit.entry import Unusable
+from plaindx.cohort.audit.codes import codes_in, plain_levels
+from plaindx.cohort.audit.entry import AuditEntry, Unusable
 from plaindx.cohort.audit.headings import Heading, heading_of
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number, Numbers
@@ -14,7 +16,9 @@ from plaindx.cohort.encode import encode
 from plaindx.errors import PlaindxError
 from plaindx.levels import level_key
 from plaindx.reading.spellings import SOFTWARE_MISSING
+from plaindx.schema.derive import with_formulas
 from plaindx.schema.frames import Frame
+from plaindx.schema.record import Schema
 from plaindx.study import ColumnSettings, Study
 
 _LARGE, _FIRST_ROWS = 100_000, 20_000
@@ -22,11 +26,64 @@ _MANY_LEVELS = 1000
 _MOST_IGNORED_CELLS = 2_000_000
 
 
-def whole_table(frame: Frame, study: Study) -> tuple[Cohort, dict[str, Unusable]]:
-    """Every row, with `sites`; and why each column that is only a stand-in can be no predictor.
+class Intake(NamedTuple):
+    """A whole table, ready for the audit.
 
-    A stand-in for a column of dates, or of very many names or ids, says only which rows share a value.
+    Attributes:
+        frame: The table, with the columns that the study's formulas add.
+        table: Every row, encoded, with `sites`. A column of dates, or of very many names or ids, has a stand-in that
+            says only which rows share a value.
+        set_aside: Why each such stand-in can be no predictor.
+        study: The study, with the codes for "not known" that were found added to its columns' `missing`.
+        entries: One for each column with such codes.
     """
+
+    frame: Frame
+    table: Cohort
+    set_aside: dict[str, Unusable]
+    study: Study
+    entries: list[AuditEntry]
+
+
+def intake(data: Any, study: Study) -> Intake:
+    """Encode a Polars, pandas or lazy frame. Columns that hold codes for "not known" are read again without them."""
+    frame = with_formulas(data, study)
+    table, set_aside = _whole_table(frame, study)
+    names = [name for name in table.columns if name not in set_aside and _may_have_codes(name, frame, study)]
+    entries = [entry for entry in codes_in(table[name] for name in names) if not _are_named(entry, study)]
+    if not entries:
+        return Intake(frame, table, set_aside, study, [])
+    settings = dict(study.columns)
+    for entry in entries:
+        own = study.column(entry.columns[0])
+        settings[entry.columns[0]] = own.model_copy(update={"missing": (*own.missing, *plain_levels(entry.values))})
+    study = study.model_copy(update={"columns": settings})
+    if frame.derived:
+        frame = with_formulas(data, study)
+        mended = _whole_table(frame, study)[0]
+    else:
+        mended = encode(frame, study, [entry.columns[0] for entry in entries])
+    schema = Schema(table.schema.records | mended.schema.records)
+    table = replace(table, columns=table.columns | mended.columns, schema=schema, sites=mended.sites or table.sites)
+    return Intake(frame, table, set_aside, study, entries)
+
+
+def _may_have_codes(name: str, frame: Frame, study: Study) -> bool:
+    """Not if the study says which values are right, nor in an id, a site or the result of a formula."""
+    own = study.column(name)
+    if own.range or own.levels or own.formula or name in study.bookkeeping:
+        return False
+    return heading_of(name) not in (Heading.PATIENT_ID, Heading.ID) and name in frame
+
+
+def _are_named(entry: AuditEntry, study: Study) -> bool:
+    """Whether the study gives one of the suspected codes a meaning."""
+    own = study.column(entry.columns[0])
+    named = map(level_key, (*(own.positive or ()), *own.must_not_miss, *own.codes))
+    return not set(named).isdisjoint(map(level_key, entry.values))
+
+
+def _whole_table(frame: Frame, study: Study) -> tuple[Cohort, dict[str, Unusable]]:
     if not frame.n_rows or not frame.names:
         raise PlaindxError("The table is empty: it has no patients. Check the file, and the sheet if it has several.")
     study.check_names(frame.names)

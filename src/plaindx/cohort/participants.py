@@ -14,14 +14,13 @@ from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number, Rows
 from plaindx.cohort.flow import Exclusion, Flow, Step, count_patients, exclusions
 from plaindx.cohort.horizon import FollowUp, by_horizon, check_horizon, follow_up_of, refuse_censored_cut
-from plaindx.cohort.intake import whole_table
+from plaindx.cohort.intake import intake
 from plaindx.cohort.outcome import Target
 from plaindx.cohort.rare import without_rare_classes
 from plaindx.cohort.roles import as_score, as_subgroups, checked_target, is_candidate
 from plaindx.cohort.selection import check_sites, held_out_rows, rows_of, selection_steps, staying
 from plaindx.errors import PlaindxError
 from plaindx.levels import level_text
-from plaindx.schema.derive import with_formulas
 from plaindx.study import Study
 
 Outcomes = Mapping[str, tuple[Target, Column]]
@@ -80,10 +79,10 @@ class Enrolment:
     """
 
     def __init__(self, data: Any, study: Study, outcomes: Outcomes | None = None) -> None:
-        self.frame, self._study = with_formulas(data, study), study
         if not outcomes:
             study.check_has_target()
-        self.table, self.set_aside = whole_table(self.frame, study)
+        self.frame, self.table, self.set_aside, study, self._codes = intake(data, study)
+        self._study = study
         self._steps = selection_steps(self.table, self.frame, study)
         kept = staying(self._steps, self.table.n_rows)
         held = held_out_rows(self.frame, study, kept)
@@ -125,6 +124,9 @@ class Enrolment:
         found = of(rows, [], of(np.flatnonzero(self._held), [], None) if self._held.any() else None)
         check_sites(found.cohort.sites)
         entries = [*self._about_rows(flow), *self._about_patients()]
+        read = {*subgroups, *whole.columns, *(study.column(name).time for name in self.targets)}
+        read.update(name for record in table.schema for name in record.inputs)
+        entries += (entry for entry in self._codes if entry.columns[0] in read)
         for name, target in self.targets.items():
             entries += about_target(target, found.cohort, flow.by_target[name], study.column(name))
         return replace(found, findings=sorted(entries, key=AuditEntry.gravity))

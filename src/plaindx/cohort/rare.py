@@ -14,6 +14,7 @@ from plaindx.study import ColumnSettings
 
 FEWEST_PATIENTS = 5
 OTHER_CLASSES = "(other)"
+_GRADE = re.compile(r"-?\d\d?(\.\d)?")
 _ANSWER = re.compile(r"-?\d{1,3}(\.\d\d?)?|yes|no|y|n|true|false|t|f|m|ja|nein|oui|non|s[ií]|unknown|none|(un)?checked")
 
 
@@ -35,6 +36,11 @@ def _are_few(counts: Any) -> Any:
     return counts < min(max(2, int(counts.sum()) // 10), FEWEST_PATIENTS)
 
 
+def tell_of_few(counts: Any, totals: Any) -> Any:
+    """Whether so few of `totals` patients are outside `counts` that a rule about the rest would describe those few."""
+    return totals - counts < np.minimum(FEWEST_PATIENTS, totals // 10)
+
+
 def _named(column: Category, levels: Iterable[Level]) -> Any:
     places = [place for place in match_levels(tuple(levels), column.levels) if place is not None]
     return np.isin(np.arange(len(column.levels)), places)
@@ -43,15 +49,15 @@ def _named(column: Category, levels: Iterable[Level]) -> Any:
 def rare_levels(whole: Category, studied: Category, patients: Rows | None, settings: ColumnSettings) -> Any:
     """For each level of a column, whether to drop it. `studied` is its development rows, and `patients` theirs.
 
-    Levels that nobody typed in stay: plain answers, the steps of a known scale, those that the study lists, and those
-    that a file declares and no row has.
+    The steps of a scale stay, since the worst grade must not count as unknown. So do the levels that the study
+    lists, and those that a file declares and no row has.
     """
     rare = _are_few(patients_per_level(studied, patients))
     if not rare.any() or settings.levels or whole.recorded:
         return rare & False
-    is_step = [whole.ordered and isinstance(level, str) for level in whole.levels]
-    harmless = np.array(list(map(is_answer, whole.levels))) | is_step | _named(whole, settings.codes.values())
-    return rare & ~harmless & (whole.counts() > 0)
+    are_grades = all(_GRADE.fullmatch(level_key(level)) for level in whole.levels)
+    is_scale = len(whole.levels) > 2 and (whole.ordered or are_grades)
+    return rare & (not is_scale) & ~_named(whole, settings.codes.values()) & (whole.counts() > 0)
 
 
 def without_levels(column: Category, dropped: Any) -> Category:
@@ -63,17 +69,21 @@ def without_levels(column: Category, dropped: Any) -> Category:
 def without_rare_classes(whole: Category, studied: Rows, patients: Rows | None, settings: ColumnSettings) -> Category:
     """A target whose rare classes are pooled as one, or are missing if even together they are too few.
 
-    The two commonest classes stay, and so do those that the study names. `patients` belongs to the rows `studied`.
+    The commonest class stays, and so do those that the study names. `patients` belongs to the rows `studied`.
     """
     counts = patients_per_level(whole.take(studied), patients)
     rare = _are_few(counts) & ~_named(whole, decoded((*(settings.positive or ()), *settings.must_not_miss), settings))
-    rare[np.argsort(-counts, kind="stable")[:2]] = False
-    if settings.positive:  # All others are non-cases then, and are never described apart. Only a name could tell.
+    rare[counts.argmax()] = False
+    stands_alone = (
+        np.count_nonzero(counts[~rare]) < 2
+    )  # Without the rare classes, there would be nothing to tell apart.
+    if settings.positive or (stands_alone and np.count_nonzero(counts) == 2):
+        # They are only the other side of the question then, which a plain "yes" or "no" names without describing it.
         rare &= ~np.array(list(map(is_answer, whole.levels)))
     if not rare.any():
         return whole
     common = without_levels(whole, rare)
-    if counts[rare].sum() < (1 if settings.positive else FEWEST_PATIENTS):
+    if counts[rare].sum() < (1 if settings.positive or stands_alone else FEWEST_PATIENTS):
         return common
     levels = (*map(level_text, common.levels), OTHER_CLASSES)
     codes = recode(whole.codes, np.where(rare, len(levels), (~rare).cumsum()), len(levels))

@@ -19,6 +19,7 @@ _NEVER_FOLDED = (*_AFTER_OUTCOME, "joint leak", "repeated ids", "repeat visits",
 _ASKED_FOR = "It is in use. If it is not known when the decision is made, {remedy}"
 _BRING_BACK = "To use {it}, {remedy}"
 _IF_LATER = "Ignore any column that is not known when the decision is made: {remedy}"
+_ONLY_IF_KNOWN = "Use a column only if it is known when the decision is made."
 _IF_EARLIER = "If {it} is known when the decision is made, {remedy}"
 
 # For each kind: what was found, and the advice. Advice that names a {remedy} is given only if the entry has one.
@@ -39,7 +40,10 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     "empty": ("{each} has no values.", ""),
     "form status": ("{each} says whether a form was filled in, which is no finding.", _BRING_BACK),
     "follow-up time": ("{each} looks like a follow-up time, which is known only afterwards.", _IF_EARLIER),
-    "too rare": ("{each} has no two values that enough patients share to be shown.", _BRING_BACK),
+    "too rare": (
+        "{each} has no two values that more than a few patients share: too few to learn from, or to be shown.",
+        _BRING_BACK,
+    ),
     "no stage": (
         "Stages are declared, so columns without one are left out: {columns}.",
         "Give each its stage in study.toml, and run again.",
@@ -52,8 +56,8 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     "later event": ("{each} seems to become known only with {target}, or afterwards.", _IF_EARLIER),
     "near leak": (
         "{each} nearly gives {target} away: alone, it settles the outcome for many patients. That may be a strong "
-        "finding. If it went into the diagnosis, it belongs under the target's defined_by.",
-        _IF_LATER,
+        "finding.",
+        "If it went into the diagnosis, it belongs under the target's defined_by. " + _IF_LATER,
     ),
     "joint leak": ("Together, {columns} give {target} away, which is too good to believe.", _IF_LATER),
     "missing by outcome": (
@@ -61,6 +65,10 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "Check why: a model may do worse where tests are ordered differently.",
     ),
     "not a target": ("{columns} sets {quoted}, yet is a predictor.", "If it is an outcome, {remedy}"),
+    "read as missing": (
+        'In {columns}, {values} seems to stand for "not known", and counts as missing.',
+        "If it is a true value, give the column a range that includes it in study.toml, and run again.",
+    ),
     "missing code": ("In {columns}, {values} may stand for a missing value.", "If so, {remedy}"),
     "outlier": ("{columns} holds values far from its others{such_as}. Check them.", "If they are wrong, {remedy}"),
     "impossible value": (
@@ -92,7 +100,10 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "stay on one side of every fold.",
         "Remove them if they were entered twice. If each row is a different patient, {remedy}",
     ),
-    "equal rows": ("Some rows agree in every finding. That can be chance, so they count as different patients.", ""),
+    "equal rows": (
+        "Some rows agree in every finding. That can be chance, so they count as different patients.",
+        "Remove any that were entered twice.",
+    ),
     "include": ("The study keeps rows where {quoted}. Others are left out.", ""),
     "subset": ("The study keeps rows whose {columns} is among {levels}. Others are left out.", ""),
     "no site": (
@@ -143,6 +154,11 @@ _ON_SCREEN: dict[Kind, str] = {
     "numbers mixed with text": "To use it, make it a number, and list its text among the values that mean missing.",
     "no stage": "Give each its stage to use it.",
     "impossible value": "Correct them in the table or, if they are right, give the column a range.",
+    "read as missing": "If it is a true value, give the column a range that includes it.",
+    "rare levels": "To keep them, list its levels under Settings, More.",
+    "rare class": "Tick the classes that count as a case, under Outcome.",
+    "classes": "Tick the classes that count as a case, under Outcome.",
+    "near leak": f'{_ONLY_IF_KNOWN} If it went into the diagnosis, enter it under Outcome, More, "Defined by".',
     "repeated ids": "If another column identifies patients, choose it as the patient id.",
     "repeat visits": "If a column identifies patients, choose it as the patient id.",
     "copied rows": "Remove them if they were entered twice.",
@@ -154,6 +170,10 @@ _ON_SCREEN: dict[Kind, str] = {
 def audit_section(entries: Sequence[AuditEntry], names: Names) -> Section:
     """All entries for the report, by severity."""
     blocks: list[Block] = []
+    if any("study.toml" in advice_text(entry) for entry in entries):
+        blocks.append(
+            Paragraph("In the app, make these changes under Audit, which has a button or a link for each.", "note")
+        )
     for level in SEVERITIES:
         if own := [entry for entry in entries if entry.level == level]:
             items = _items(own, names, _MOST_LISTED, "results.json")
@@ -254,8 +274,8 @@ def advice_text(entry: AuditEntry) -> str:
 
 def advice_on_screen(entry: AuditEntry) -> str:
     """The advice for a user who has a button for each remedy and edits no file. "" if the buttons say it all."""
-    if entry.kind in _AFTER_OUTCOME or entry.kind in ("near leak", "joint leak"):
-        return "Use a column only if it is known when the decision is made."
+    if entry.kind in _AFTER_OUTCOME or entry.kind == "joint leak":
+        return _ONLY_IF_KNOWN
     if entry.kind in _ON_SCREEN:
         return _ON_SCREEN[entry.kind]
     advice = advice_text(entry)

@@ -20,7 +20,6 @@ CUSTOMARY_CODES = _HIGH_CODES | _LOW_CODES
 _MANY_VALUES = 10
 _ENOUGH_ROWS = 50  # Fewer leave gaps in any tail.
 _MOST_WRONG = 0.1  # The share of rows that may be wrong at one end, codes aside.
-_MOST_FALSE_ZEROS = 0.02
 _ABSURD = 1000  # So many reaches away, a value is wrong however few rows there are.
 
 
@@ -33,8 +32,8 @@ def usual_ends(ordered: Numbers) -> tuple[float, float]:
     body = ordered[~np.isin(ordered, codes)] if codes else ordered
     while len(rest := _without_far_values(body)) < len(body):
         body = rest
-    # Many zeros may be true, as the cigarettes of those who do not smoke are.
-    has_zeros = 0 in codes and np.count_nonzero(ordered == 0) > max(2, _MOST_FALSE_ZEROS * len(ordered))
+    # Several zeros may be true, as the cigarettes of those who do not smoke are.
+    has_zeros = 0 in codes and np.count_nonzero(ordered == 0) > 2
     return 0.0 if has_zeros else float(body[0]), float(body[-1])
 
 
@@ -80,17 +79,24 @@ def missing_codes(ordered: Numbers) -> list[float]:
 
 
 def _is_scale(negatives: Numbers, rest: Numbers, n_rows: int) -> bool:
-    """Whether the negative values carry on a short scale, such as -1, 0, 1, or may be the tail of a difference."""
+    """Whether the negative values carry on a short scale, such as -1, 0, 1, or may be a difference's tail."""
     adjoins = negatives[-1] >= -3 and rest[0] <= 1 and n_rows < _ENOUGH_ROWS
-    return bool(adjoins or (negatives[-1] == -1 and rest[0] == 0 and (len(negatives) > 1 or rest[-1] <= 2)))
+    mirrors = len(rest) <= 3 and np.array_equal(-negatives[::-1], rest)
+    return bool(adjoins or mirrors or (negatives[-1] == -1 and rest[0] == 0 and (len(negatives) > 1 or rest[-1] <= 2)))
+
+
+def reaches_away(code: float, values: Numbers) -> float:
+    """How many reaches `code` lies beyond the nearer end of these distinct, sorted values."""
+    edge = values[-1] if code > values[-1] else values[0]
+    reach = abs(edge - values[len(values) // 2])
+    return float(abs(code - edge) / reach) if reach else np.inf
 
 
 def _stands_apart(code: float, rest: Numbers, ordered: Numbers) -> bool:
     """A code that several rows have needs a smaller gap than a single value does."""
-    edge = rest[-1] if code > rest[-1] else rest[0]
-    gap, reach = abs(code - edge), abs(edge - rest[len(rest) // 2])
+    gap = min(abs(code - rest[0]), abs(code - rest[-1]))
     repeated = ordered.searchsorted(code, "right") - ordered.searchsorted(code) > 1
-    return bool(gap > (0.3 if repeated else 2) * reach and gap > 3 * np.median(np.diff(rest)))
+    return bool(reaches_away(code, rest) > (0.3 if repeated else 2) and gap > 3 * np.median(np.diff(rest)))
 
 
 def _without_far_values(ordered: Numbers) -> Numbers:

@@ -54,6 +54,7 @@ class Witnesses:
         is_fine: Whether it is a measurement with many values, such as an age or a height.
         is_outcome: Whether it is an outcome. Outcomes confirm a grouping, but never define one.
         is_age: Whether its heading says that it is an age.
+        may_be_age: Whether its heading does, or its values could be those of adults in whole years.
     """
 
     def __init__(self, columns: Sequence[Column], outcomes: Sequence[Column], ids: Collection[str]) -> None:
@@ -75,6 +76,7 @@ class Witnesses:
             self._is_number & (self.chance < _FINE) & ~self.is_outcome & [name not in ids for name in self.names]
         )
         self.is_age = self.is_fine & [heading_of(name) is Heading.AGE for name in self.names]
+        self.may_be_age = self.is_age | (self.is_fine & list(map(_could_be_ages, every)))
         rng = np.random.default_rng(0)
         self._shuffled = rng.permutation(self.n_rows)
         first, second = rng.integers(0, self.n_rows, (2, _MOST_PAIRS))
@@ -177,6 +179,12 @@ class Witnesses:
         return ((first == second) & known).sum(axis=1) / np.where(n_pairs, n_pairs, np.nan), n_pairs
 
 
+def _could_be_ages(column: Column) -> bool:
+    if isinstance(column, Category) or not len(values := column.ranked()[1]):
+        return False
+    return bool(15 <= values[0] <= values[-1] - 25 <= 80 and not (values % 1).any())
+
+
 def _mean(values: Any) -> Numbers:
     """Of each row without its NaNs, and NaN if it has nothing else."""
     n_known = (values == values).sum(axis=1)
@@ -191,6 +199,7 @@ class Evidence:
         contrast: Per column, `Witnesses.contrast`.
         same: Per column, `Witnesses.sameness` within the groups.
         n_measured: The fine measurements that could be compared.
+        n_unrelated: Those in which a group's rows are no more alike than any others.
         ages_agree: Whether a group's rows have nearly one age. None if no age tells.
         outcome_confirms: Whether a group's rows share their outcome far more than neighbouring groups do.
         outcome_agrees: Whether they mostly share it, which they also do in a table that is sorted by outcome.
@@ -203,6 +212,7 @@ class Evidence:
         self.close, self.contrast = witnesses.closeness(pairs.rows, pairs.partner), witnesses.contrast(pairs)
         self.same = witnesses.sameness(pairs.rows, pairs.partner)
         self.n_measured = int((witnesses.is_fine & ~np.isnan(self.close.value)).sum())
+        self.n_unrelated = int((witnesses.is_fine & (self.close.value < 0.1)).sum())
         ages = self.close.value[witnesses.is_age & (self.close.error < 0.25)]
         self.ages_agree = bool(ages.max() >= 0.5) if len(ages) else None
         outcomes = witnesses.is_outcome

@@ -12,31 +12,32 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SAMPLE = 20_000
 _MANY_VALUES = 20
 _INDEPENDENT = 0.6
+_FEWEST_COPIES = 3  # One or two change no result, and may be different patients, one of whose rows was misfiled.
 
 
 class RowHashes:
     """A 64-bit hash of each row, built a column at a time."""
 
     def __init__(self, n_rows: int) -> None:
-        self._hashes = np.zeros(n_rows, np.uint64)
+        self.hashes = np.zeros(n_rows, np.uint64)
 
     def add(self, column: Column) -> None:
         """Mix one more column into each row's hash."""
         if isinstance(column, Category):
-            self._hashes += column.codes
+            self.hashes += column.codes
         else:
-            self._hashes += np.fmin(column.numbers + 0.0, np.inf).view(np.uint64)  # One zero, and one NaN.
-        self._hashes ^= self._hashes >> np.uint64(32)
-        self._hashes *= _MIXER
+            self.hashes += np.fmin(column.numbers + 0.0, np.inf).view(np.uint64)  # One zero, and one NaN.
+        self.hashes ^= self.hashes >> np.uint64(32)
+        self.hashes *= _MIXER
 
     def has_ties(self) -> bool:
         """Whether any two rows are equal in the columns added so far."""
-        ordered = np.sort(self._hashes)
+        ordered = np.sort(self.hashes)
         return bool((ordered[1:] == ordered[:-1]).any())
 
     def groups(self) -> Rows:
         """A number from 0 for each distinct row."""
-        return np.unique(self._hashes, return_inverse=True)[1]
+        return np.unique(self.hashes, return_inverse=True)[1]
 
 
 def copied_rows(hashes: RowHashes, columns: Sequence[Column]) -> tuple[Rows | None, int]:
@@ -50,7 +51,25 @@ def copied_rows(hashes: RowHashes, columns: Sequence[Column]) -> tuple[Rows | No
     copied = sizes > 1
     copied[copied] = _beyond_chance(columns, firsts[copied], firsts)
     originals = np.where(copied[groups], firsts[groups], np.arange(len(groups)))
-    return originals if copied.any() else None, len(groups) - len(firsts)
+    n_copies, n_equal = int((sizes[copied] - 1).sum()), len(groups) - len(firsts)
+    are_copies = n_copies >= _FEWEST_COPIES and _n_near_twins(columns, firsts) < n_equal
+    return originals if are_copies else None, n_equal
+
+
+def _n_near_twins(columns: Sequence[Column], distinct_rows: Rows) -> int:
+    """About how many of the distinct rows differ from another in just one column of few values.
+
+    Where rows are equal by chance or by design, as matched controls are, such near misses outnumber the twins.
+    """
+    rows = distinct_rows[:_SAMPLE]
+    parts = [RowHashes(len(rows)) for _ in columns]
+    for place, (part, column) in enumerate(zip(parts, columns, strict=True)):
+        part.hashes += np.uint64(place << 32)
+        part.add(column.take(rows))
+        part.add(column.take(rows))
+    whole = np.sum([part.hashes for part in parts], axis=0)
+    coarse = (part for part, column in zip(parts, columns, strict=True) if isinstance(column, Category))
+    return sum(len(rows) - len(np.unique(whole - part.hashes)) for part in coarse)
 
 
 def _beyond_chance(columns: Iterable[Column], rows: Rows, distinct_rows: Rows) -> Any:

@@ -37,6 +37,7 @@ Kind = Literal[
     "missing by outcome",
     "not a target",
     # Values.
+    "read as missing",
     "missing code",
     "outlier",
     "impossible value",

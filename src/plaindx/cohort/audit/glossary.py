@@ -1,7 +1,9 @@
 """The words of headings in other languages, each with the English that the audit knows it by."""
 
+import re
 import unicodedata
 
+_ACCENT = re.compile("[\u0300-\u036f]")
 _TRANSLATIONS = {
     "patient": "patienten patientin proband probanden paciente sujeto paziente sujet doente pacjent pacjenta pacient "
     "hasta potilas beteg пациент пациента больной больного пацієнт ασθενής ασθενούς 患者 病人 환자 المريض מטופל",
@@ -49,8 +51,7 @@ _TRANSLATIONS = {
 
 def folded(text: str) -> str:
     """The text without accents, so that `Prénom` and `Prenom` are one word."""
-    bare = (c for c in unicodedata.normalize("NFKD", text.replace("ß", "ss")) if not "\u0300" <= c <= "\u036f")
-    return unicodedata.normalize("NFC", "".join(bare))
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text.replace("ß", "ss"))))
 
 
 ENGLISH = {folded(word): english.split() for english, words in _TRANSLATIONS.items() for word in words.split()}

@@ -27,7 +27,10 @@ _NOT_LATER = word_set(
     "prior previous past history hx fh family mother father parent parents sibling spouse pre preop before baseline "
     "since risk predicted expected probability score space cell diabetes diabetic pregnancy"
 )
-_PROGNOSES = _EVENTS | _STAY | _AFTERWARDS | word_set("response responder cured success remission event status")
+_PROGNOSES = (
+    _EVENTS | _STAY | _AFTERWARDS | word_set("response responder cured success remission event status rel recur")
+)
+_PLACEHOLDERS = word_set("var variable col column field feature attribute unnamed tt tm dur len")
 _IN_HOSPITAL = word_set("icu hospital hosp inpatient ventilator ventilation vent bed")
 _UNIT = "(time|days|months?|mos?|years|yrs)"
 _RUN_TOGETHER = re.compile(
@@ -91,6 +94,18 @@ def _timing(ordered: Words, levels: tuple[str, ...], is_number: bool, question: 
     # Treatment follows a diagnosis, but comes before a prognosis.
     is_care = words & _CARE and words <= _CARE | _FILLERS and not question.all_prognoses
     return "perhaps later" if is_care or any(_LATER_LEVEL.search(level_key(level)) for level in levels) else None
+
+
+def may_name_a_time(name: str, question: Question) -> bool:
+    """Whether the heading leaves open that the column is a follow-up time: it hints at a time, or says nothing.
+
+    Only a prognosis is taken to have a follow-up under a heading that says nothing, such as `T2` or `var7`.
+    """
+    words = words_of(name)
+    if _NOT_LATER.intersection(words) or "age" in words:
+        return False
+    says_nothing = len(words) <= 1 and all(len(word) == 1 or word in _PLACEHOLDERS for word in words)
+    return any(word in _TIME or word.endswith("time") for word in words) or (says_nothing and question.any_prognosis)
 
 
 def _is_prognosis(target: Column) -> bool:

@@ -22,6 +22,7 @@ _FEW_VALUES = 50  # A number with so few values may be a code, whose order means
 _WEAK = 0.25  # Every sign needs the two sides' distributions to differ by more than this.
 _UNEQUAL_GAPS = 0.1  # The least difference between the sides' shares of missing values that is reported.
 _MOST_SUSPECTS = 3
+_STRONG, _AS_STRONG = 0.6, 0.15  # The contrast of a strong finding, and how far it may fall short of another's.
 _FIRST_PAIRED, _MOST_PAIRED = 25, 40  # The first columns are tried in pairs, and then those that show a sign.
 
 
@@ -58,6 +59,7 @@ class LeakTest:
         self._needed = log(max(1, n_columns) / _FALSE_ALARMS)
         self._target, self._n_patients = target, int(n_patients)
         self._signs: dict[str, Sign] = {}
+        self._contrasts: dict[str, float] = {}
         self._paired: list[Column] = []
 
     def cleared(self, columns: Sequence[Column]) -> set[Column]:
@@ -91,10 +93,12 @@ class LeakTest:
         sizes = table.sum(axis=1) * min(1, self._n_patients / table.sum())
         return bool(_contrast(table, isinstance(column, Category)) * np.sqrt(sizes.prod() / sizes.sum()) > 1.63)
 
-    def remember(self, column: Column, sign: Sign | None) -> None:
-        """Note a predictor that is kept, and its sign, for `entries`."""
+    def remember(self, column: Column, sign: Sign | None, *, is_cleared: bool) -> None:
+        """Note a predictor that is kept, its sign, and whether it was among those `cleared`, for `entries`."""
         if sign is not None:
             self._signs[column.name] = sign
+        if not is_cleared:
+            self._contrasts[column.name] = _contrast(_by_side(column, self._sample)[1], isinstance(column, Category))
         if len(self._paired) < (_MOST_PAIRED if sign is Sign.NEAR else _FIRST_PAIRED):
             self._paired.append(column.take(self._sample.rows))
 
@@ -108,7 +112,11 @@ class LeakTest:
         if pair:
             remedies = tuple(Remedy("role", "ignore", (name,)) for name in pair)
             yield AuditEntry("joint leak", "warning", pair, target=target, remedies=remedies)
+        strong = [own for name, own in self._contrasts.items() if own >= _STRONG and name not in self._signs]
         for names in self._subjects(Sign.NEAR):
+            # A leak stands alone. Among several findings that are nearly as strong, it is only the best of them.
+            if sum(own >= max(map(self._contrasts.__getitem__, names)) - _AS_STRONG for own in strong) >= 3:
+                continue
             yield AuditEntry("near leak", "warning", names, target=target, remedies=(Remedy("role", "ignore", names),))
         for names in self._subjects(Sign.GAPS):
             yield AuditEntry("missing by outcome", "note", names, target=target)
@@ -124,8 +132,8 @@ class LeakTest:
     def _sign(self, column: Column, outcomes: _Outcomes) -> Sign | None:
         (states, table), needed = _by_side(column, outcomes), self._evidence_needed(outcomes)
         is_category = isinstance(column, Category)
-        differs = _contrast(table, is_category or table.shape[1] <= _FEW_VALUES) > _WEAK
-        if differs and (sign := _Suspect(states, outcomes.y, table, is_category, needed).sign()):
+        contrast = _contrast(table, is_category or table.shape[1] <= _FEW_VALUES)
+        if contrast > _WEAK and (sign := _Suspect(states, outcomes.y, table, is_category, needed).sign()):
             return sign
         return Sign.GAPS if _gaps_differ(table[:, 0].tolist(), table.sum(axis=1).tolist(), needed) else None
 

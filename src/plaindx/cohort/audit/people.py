@@ -1,9 +1,9 @@
 """Whether the levels of a category are people's names, in any script."""
 
-import importlib
-import pkgutil
 import re
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
 from plaindx.cohort.audit.glossary import folded
 from plaindx.cohort.audit.headings import names_a_thing, names_staff, word_set
@@ -16,6 +16,7 @@ _WITH_INITIAL = re.compile(r"[^\W\d_]{3,}(, ?[^\W\d_]\.?| [^\W\d_]\.)( ?[^\W\d_]
 _WORD = re.compile(r"[^\W\d_]+")
 _ROMAN = re.compile(r"[ivx]+[abc]?")
 _PLAIN = re.compile(r"[^\d/<>=+%:]{2,50}")
+_ASSIGNMENT, _QUOTED = re.compile(r"\n    (\w+)[ :]"), re.compile(r'"([^"\n]+)"')
 # Names that are more often ordinary words in a table of patients.
 _ORDINARY = word_set(
     "white black brown green red blue grey gray clear colon kidney brain back hand foot head neck north south east "
@@ -64,11 +65,16 @@ def _is_a_name(word: str) -> bool:
 
 @cache
 def _known_names(kind: str = "") -> frozenset[str]:
-    """Given names and surnames, or only those of one `kind`, from the lists that Faker keeps for its locales."""
-    package = importlib.import_module("faker.providers.person")
+    """Given names and surnames, or only those of one `kind`, from the lists that Faker keeps for its locales.
+
+    Its files are read as text, because importing Faker loads all its other data too, and takes half a second.
+    """
+    package = find_spec("faker")
+    assert package is not None and package.origin is not None
     names: list[str] = []
-    for locale in pkgutil.iter_modules(package.__path__):
-        for key, listed in vars(importlib.import_module(f"{package.__name__}.{locale.name}").Provider).items():
-            if "names" in key and kind in key and isinstance(listed, list | tuple | dict):
-                names += (name for name in listed if isinstance(name, str))
+    for path in Path(package.origin).parent.glob("providers/person/*/__init__.py"):
+        parts = _ASSIGNMENT.split(path.read_text("utf-8"))
+        for key, listed in zip(parts[1::2], parts[2::2], strict=True):
+            if "name" in key and kind in key:
+                names += _QUOTED.findall(listed)
     return frozenset(folded("\n".join(names)).casefold().split("\n"))

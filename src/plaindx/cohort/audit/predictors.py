@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from plaindx.cohort.audit import screen
 from plaindx.cohort.audit.entry import AuditEntry, Kind, Remedy, Unusable
 from plaindx.cohort.audit.headings import Heading, heading_of
-from plaindx.cohort.audit.later import Question, Timing, timing
+from plaindx.cohort.audit.later import Question, Timing, may_name_a_time, timing
 from plaindx.cohort.audit.leaks import LeakTest, Sign
 from plaindx.cohort.audit.repeats import in_memory
+from plaindx.cohort.audit.times import follows_times, is_shaped_like_follow_up, rank_correlation
 from plaindx.cohort.audit.values import odd_values, plain_columns, within
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number, Numbers, Rows
@@ -23,7 +23,6 @@ from plaindx.study import Study
 _SAMPLE = 2000
 _BLOCK_CELLS = 100_000  # So many fit in the processor's cache. A block of a registry is a single column.
 _FEW_COLUMNS = 8
-_MEASURES_THE_SAME = 0.8  # The rank correlation from which a number is taken for another measure of a stay.
 _NO_WAY_BACK = ("date", "empty", "numbers mixed with text")
 
 
@@ -54,10 +53,12 @@ class PredictorAudit:
         self._defining = {name: defining_columns(study, name) for name in targets}
         question = Question.of(outcomes)
         self._timings = {name: timing(table[name], question) for name in names if name not in known}
-        del outcomes  # In a registry, each is as large as the column that is being checked.
-        self._sample = slice(None, None, 1 + len(rows) // _SAMPLE)
-        self._stays = self._sampled([name for name, own in self._timings.items() if own in ("follow-up time", "stay")])
+        self._sample = np.arange(0, len(rows), 1 + len(rows) // _SAMPLE)
         self._ages = self._sampled([name for name in self._timings if heading_of(name) is Heading.AGE])
+        for outcome in outcomes:
+            self._find_times(targets[outcome.name], outcome, question)
+        del outcomes, outcome  # In a registry, each is as large as the column that is being checked.
+        self._stays = self._sampled([name for name, own in self._timings.items() if own in ("follow-up time", "stay")])
         size = 1 + _BLOCK_CELLS // len(rows)
         for start in range(0, len(names), size):
             self._check_block(names[start : start + size], known)
@@ -65,6 +66,21 @@ class PredictorAudit:
             self.entries += map(self._weighed, test.entries(lambda name: self._studied(self.kept[name])))
         if unstaged := tuple(name for name, reason in self.set_aside.items() if reason == "no stage"):
             self.entries.append(AuditEntry("no stage", "set aside", unstaged))
+
+    def _find_times(self, target: Target, outcome: Column, question: Question) -> None:
+        """Mark as follow-up times the numbers that are shaped like one, under a heading that allows it."""
+        labels = target.labels(outcome.take(self._sample))
+        is_case = labels != np.bincount(labels + 1, minlength=2)[1:].argmax()
+        is_case = is_case & (labels >= 0) if target.positive is None else labels == target.positive
+        for name, own in self._timings.items():
+            column = self._table[name]
+            if own not in (None, "perhaps later") or not isinstance(column, Number):
+                continue
+            numbers = self._sampled([name])[0] if may_name_a_time(name, question) else None
+            if numbers is None or not is_shaped_like_follow_up(numbers, is_case, ~is_case & (labels >= 0), self._ages):
+                continue
+            if self._tests[target.name].goes_with(self._studied(column)):
+                self._timings[name] = "follow-up time"
 
     def _weighed(self, entry: AuditEntry) -> AuditEntry:
         """A column that only nearly gives the outcome away is not doubted once its stage says when it is known."""
@@ -105,7 +121,7 @@ class PredictorAudit:
             if rare.any() and np.count_nonzero(column.counts()[~rare]) >= 2:
                 entries.append(AuditEntry("rare levels", "note", (name,), count=int(column.counts()[rare].sum())))
                 whole, column = without_levels(whole, rare), without_levels(column, rare)
-            elif rare.any() and settings.role is None:
+            elif rare.any() and not (settings.role or settings.require or name in self._study.models.prior):
                 return self._set_aside(name, "too rare")
         if self._study.design.stages and settings.stage is None:
             self.set_aside[name] = "no stage"
@@ -139,14 +155,13 @@ class PredictorAudit:
         """Whether it is a count of days that falls as age rises: a date of birth that lost its format."""
         if not (isinstance(column, Number) and self._ages and (column.numbers[:50] > 10_000).any()):
             return False
-        return any(_rank_correlation(column.numbers[self._sample], ages) < -0.95 for ages in self._ages)
+        return any(rank_correlation(column.numbers[self._sample], ages) < -0.95 for ages in self._ages)
 
     def _timing(self, column: Column) -> Timing | None:
         own = self._timings[column.name]
-        if own is None and self._stays and isinstance(column, Number) and heading_of(column.name) is not Heading.AGE:
-            numbers = column.numbers[self._sample]
-            if any(_rank_correlation(numbers, stay) >= _MEASURES_THE_SAME for stay in self._stays):
-                return "stay"
+        may_follow = own is None and self._stays and heading_of(column.name) is not Heading.AGE
+        if may_follow and follows_times(column.take(self._sample), self._stays):
+            return "stay"
         return own
 
     def _comes_later(self, column: Column) -> bool:
@@ -180,17 +195,5 @@ class PredictorAudit:
         self.entries += doubts
         for target, sign in signs.items():
             if target not in [doubt.target for doubt in doubts]:
-                tests[target].remember(column, sign)
+                tests[target].remember(column, sign, is_cleared=column in self._cleared[target])
         return False
-
-
-def _rank_correlation(first: Numbers, second: Numbers) -> float:
-    """Spearman's, over the rows that have both. 0 if they are too few to tell."""
-    known = ~np.isnan(first + second)
-    ranks: list[Any] = []
-    for numbers in (first[known], second[known]):
-        ordered = np.sort(numbers)
-        if len(ordered) < 30 or ordered[0] == ordered[-1]:
-            return 0.0
-        ranks.append(ordered.searchsorted(numbers) + ordered.searchsorted(numbers, "right"))
-    return float(np.corrcoef(ranks)[0, 1])

@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from plaindx.cohort.audit.codes import is_an_amount, plain_levels
 from plaindx.cohort.audit.entry import AuditEntry, Remedy
 from plaindx.cohort.audit.headings import Heading, heading_of, words_of
 from plaindx.cohort.columns import Category, Column, Number, Numbers
@@ -38,12 +39,12 @@ def odd_values(column: Column, *, has_range: bool = False) -> tuple[list[AuditEn
         return [], None
     entries, believed = [], None
     if codes := missing_codes(ordered):
-        is_code = np.isin(ordered, codes)
-        remedies: tuple[Remedy, ...] = (_as_missing(codes, name),)
-        count, ordered = int(is_code.sum()), ordered[~is_code]
-        entries.append(
-            AuditEntry("missing code", "warning", (name,), count=count, values=tuple(codes), remedies=remedies)
-        )
+        if doubted := tuple(code for code in codes if code or not is_an_amount(name)):
+            count, remedy = int(np.isin(ordered, doubted).sum()), _as_missing(doubted, name)
+            entries.append(
+                AuditEntry("missing code", "warning", (name,), None, count, values=doubted, remedies=(remedy,))
+            )
+        ordered = ordered[~np.isin(ordered, codes)]
     if has_range:
         return entries, None
     low, high = _without_impossible_ages(name, ordered, *usual_ends(ordered))
@@ -98,12 +99,11 @@ def _without_impossible_ages(name: str, ordered: Numbers, low: float, high: floa
 
 
 def within(column: Number, believed: Bounds) -> Number:
-    """The column with the values outside these bounds missing. Zero and likely codes wait for the user's word."""
-    codes = [0, *missing_codes(_ordered(column))]
+    """The column with the values outside these bounds missing. Zero may be true, and stays."""
 
     def numbers() -> Numbers:
         own = column.numbers
-        return np.where(((own < believed[0]) | (own > believed[1])) & ~np.isin(own, codes), np.nan, own)
+        return np.where(((own < believed[0]) | (own > believed[1])) & (own != 0), np.nan, own)
 
     return Number(column.name, numbers if column.lazy else numbers(), column.cuts)
 
@@ -120,7 +120,7 @@ def _ordered(column: Column) -> Numbers:
 
 
 def _as_missing(values: Iterable[float], name: str) -> Remedy:
-    return Remedy("missing", tuple(int(value) if value.is_integer() else value for value in values), (name,))
+    return Remedy("missing", plain_levels(values), (name,))
 
 
 def _shown(values: Numbers) -> tuple[float, ...]:

@@ -5,11 +5,12 @@ Rows that only lie close together show that there are visits, but not whose they
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from plaindx.cohort.audit.agreement import Evidence, Witnesses
+from plaindx.cohort.audit.agreement import SURE, Evidence, Witnesses
 from plaindx.cohort.audit.copies import RowHashes
 from plaindx.cohort.columns import Category, Column, Rows
 from plaindx.errors import PlaindxError, in_words
@@ -59,7 +60,9 @@ def visits_by_content(witnesses: Witnesses, columns: Mapping[str, Column], ids: 
     matches, doubt = _by_matches(witnesses, columns)
     if matches and (runs is None or _n_patients(runs) > 1.2 * _n_patients(matches)):
         return matches
-    if runs is None and (doubt := doubt or _steady_columns(witnesses) or _clustered_columns(witnesses)):
+    if runs is None and (
+        doubt := doubt or _lumpy_ages(witnesses) or _steady_columns(witnesses) or _clustered_columns(witnesses)
+    ):
         raise UnknownPatients(doubt)
     return runs
 
@@ -100,6 +103,8 @@ def _are_patients(evidence: Evidence, n_fixed: int, groups: Rows) -> bool:
         return False
     if evidence.ages_agree is False:
         return n_fixed > 1 and confirms and evidence.outcome_is_fixed
+    if not evidence.outcome_is_fixed and evidence.n_unrelated >= max(5, 2 * evidence.n_measured / 3):
+        return False  # A code of a diagnosis fixes its tariff, but says nothing of a patient's other measurements.
     mostly_fixed = 2 * n_fixed >= max(4, evidence.n_measured)
     return bool(mostly_fixed or (agrees and (confirms or n_fixed > 1)) or (confirms and size <= _FEW_VISITS))
 
@@ -194,13 +199,6 @@ def _by_matches(witnesses: Witnesses, columns: Mapping[str, Column]) -> tuple[Vi
         evidence, names = Evidence(witnesses, groups), [witnesses.names[place] for place in places]
         measured = witnesses.independent([place for place in places if witnesses.is_fine[place]])
         if not _are_telling(evidence, len(measured), len(places), groups):
-            # Many patients share an age, so that their visits show only faintly.
-            if (
-                witnesses.is_age[first]
-                and len(measured) == 1
-                and evidence.contrast.at_least(0.1)[witnesses.is_outcome].any()
-            ):
-                doubt = doubt or names
             continue
         keys = _matches([columns[name] for name in names], [witnesses.names[place] for place in measured])
         chance = witnesses.chance[[p for p in places if p in measured or not witnesses.is_fine[p]]].prod()
@@ -263,6 +261,52 @@ def _matches(columns: list[Column], measured: list[str]) -> Rows:
         hashes.add(column)
     n_known = np.sum([column.known for column in columns if column.name in measured], axis=0)
     return np.where(n_known >= min(2, len(measured)), hashes.groups(), -1)
+
+
+def _lumpy_ages(witnesses: Witnesses) -> list[str]:
+    """An age, and perhaps a sex, in which the outcome jumps from one year to the next: visits that share only those.
+
+    Among different patients the shares of cases and of men change little with a year of age. Where each patient is
+    there several times, they vary that many times as much as chance allows.
+    """
+    two_valued = np.flatnonzero((witnesses.codes.max(axis=1) == 2) & ~witnesses.is_outcome)[:8].tolist()
+    for age, outcome in product(np.flatnonzero(witnesses.may_be_age), witnesses.codes[witnesses.is_outcome]):
+        ages, side = (
+            witnesses.codes[age],
+            (outcome > 0) * (1 + (outcome == np.bincount(outcome, minlength=2)[1:].argmax() + 1)),
+        )
+        if ((overall := _jumps(ages, side)) ** 2).sum() <= 1.2 * len(overall):
+            continue
+        if witnesses.is_age[age] and _exceed_chance(overall):
+            return [witnesses.names[age]]
+        for place in two_valued:
+            sex = witnesses.codes[place]
+            within = np.append(_jumps(ages * (sex == 1), side), _jumps(ages * (sex == 2), side))
+            if _exceed_chance(within, _jumps(ages, sex)):
+                return [witnesses.names[age], witnesses.names[place]]
+    return []
+
+
+def _jumps(ranks: Rows, sides: Rows) -> Any:
+    """By how many standard errors the share of sides 1 and 2 changes from each rank to the next."""
+    table = np.bincount(3 * ranks.astype(np.intp) + sides, minlength=3 * int(ranks.max()) + 3).reshape(-1, 3)[1:, 1:]
+    table = table[table.any(axis=1)].astype(np.float64)
+    below, above = table[:-1], table[1:]
+    both = below + above
+    variances = both.prod(axis=1) * below.sum(axis=1) * above.sum(axis=1) / (both.sum(axis=1) - 1)
+    changes = below[:, 0] * above[:, 1] - below[:, 1] * above[:, 0]
+    # One true step, as at the age of 65, must not decide.
+    return np.clip(changes[variances > 0] / np.sqrt(variances[variances > 0]), -3, 3)
+
+
+def _exceed_chance(*jumps: Any) -> bool:
+    """Whether each set of `_jumps` is large and goes up and down, unlike a steep trend; and all together surely are.
+
+    By chance a jump's square is about 1, and its product with the next about -0.5. A sum of n squares has variance 3n.
+    """
+    zigzag = all((own**2).sum() > 1.3 * len(own) and own[1:] @ own[:-1] < -0.5 * len(own) for own in jumps)
+    squares = np.concatenate(jumps) ** 2
+    return zigzag and squares.sum() - len(squares) > SURE * np.sqrt(3 * len(squares))
 
 
 def _steady_columns(witnesses: Witnesses) -> list[str]:
