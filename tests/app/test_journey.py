@@ -79,7 +79,7 @@ def test_a_shaped_card_is_the_next_reports_and_its_variants_are_counted(app, ope
     expect(card).to_contain_text("Your settings for the card")  # With other findings, this follows the card.
     enter(page, "Most lines", "3")
     expect(card).to_contain_text("6 earlier cards")
-    expect(card).to_contain_text("change its AUC by −0.")
+    expect(card).to_contain_text("changed its AUC by −0.")
     shaped = card.locator("table").all_inner_texts()
 
     go(page, "Use")
@@ -138,7 +138,7 @@ def test_a_model_is_taken_away_and_used(app, open_tab, table, tmp_path):
     folder = open_study(page, app, table)
     run(page)
     page.get_by_text("Model and more").click()
-    model = downloaded(page, "Recommended model")
+    model = downloaded(page, "The recommended model")
     assert "results/results.json" in zipfile.ZipFile(downloaded(page, "All results")).namelist()
     page.get_by_role("link", name="Manuscript").click()
     assert "word/document.xml" in zipfile.ZipFile(downloaded(page, "Download for Word")).namelist()
@@ -164,7 +164,10 @@ def test_a_model_is_taken_away_and_used(app, open_tab, table, tmp_path):
         button(page, "Match them").click()
     expect(page.frame_locator("iframe").locator("main")).to_contain_text("AUC")
     assert dx.load_results(folder / "uses/validate-other/results").auc == dx.validate(model, new).auc
-    go(page, "Use")
+    adjusted = dx.load_model(downloaded(page, "Download the adjusted model"))
+    assert adjusted.calibration == dx.validate(model, new).adjusted.calibration
+    page.get_by_role("link", name="Use the adjusted model").click()
+    expect(page.get_by_label("Model", exact=True).locator(":checked")).to_contain_text("adjusted to other.csv")
     button(page, "Delete predict-other").click()
     expect(page.get_by_role("link", name="Predictions for")).to_have_count(0)
     assert [path.name for path in (folder / "uses").iterdir()] == ["validate-other"]

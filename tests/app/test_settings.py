@@ -7,10 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plaindx.analysis.source import source_of
 from plaindx.app.editing import edited
+from plaindx.app.failure import Failure
 from plaindx.app.fields import FIELDS, text_of, value_of
+from plaindx.app.pages.report import saved_models
 from plaindx.app.projects import Projects
 from plaindx.app.scores import ScoreLine, formula_of
+from plaindx.app.wording import on_screen
 from plaindx.errors import PlaindxError
 from plaindx.study import Study
 
@@ -51,10 +55,54 @@ def test_what_a_control_shows_reads_back_as_its_value(key, value):
     assert value_of("columns", key, text_of(key, value)) == value
 
 
-@pytest.mark.parametrize(("key", "text"), [("cuts", "37,5"), ("cuts", "nan"), ("rule_out", "95%"), ("codes", "male")])
+@pytest.mark.parametrize(("key", "text"), [("cuts", "37,5"), ("cuts", "nan"), ("prevalence", "2"), ("codes", "male")])
 def test_text_that_could_be_misread_is_refused(key, text):
     with pytest.raises(PlaindxError):
         value_of("columns", key, text)
+
+
+@pytest.mark.parametrize(("text", "share"), [("95%", 0.95), ("0.95", 0.95), ("1.1 %", 0.011), ("100%", 1)])
+def test_a_share_may_be_typed_as_a_percentage(text, share):
+    assert value_of("columns", "min_sensitivity", text) == share
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ({"columns": {"a.b": {"role": "target", "prevalence": 0}}}, "0 does not fit."),
+        ({"columns": {"ill": {"role": "target", "horizon": 3}}}, "“Length of follow-up” and “Predict by” go together"),
+        (
+            {"columns": {"ill": {"role": "target", "competing": "a = 1"}}},
+            "“Competing event” needs “Length of follow-up”",
+        ),
+        ({"design": {"site": "a", "patient_id": "a"}}, "'a' is both"),
+    ],
+)
+def test_a_refused_setting_is_named_as_its_control_is(content, said):
+    with pytest.raises(PlaindxError) as refusal:
+        Study.from_dict(content)
+    assert Failure.of(refusal.value).message.startswith(said)
+
+
+def test_the_readers_notes_point_to_a_control(tmp_path):
+    rows = "".join(f"{age},yes,{age},caf\xe9\n" for age in range(20, 50))
+    (path := tmp_path / "ward.csv").write_bytes(
+        f"age,ill,days,place\n{rows}Total,,{sum(range(20, 50))},\n".encode("cp1252")
+    )
+    said = " ".join(on_screen(note.text) for note in source_of(path, Study()).notes)
+    assert "set “Rows to drop at the end” to 0 under “Change how the file is read”" in said
+    assert "with “Encoding” under “Change how the file is read”" in said
+    assert "--" not in said and "[data]" not in said
+
+
+def test_each_stages_model_is_offered_and_no_card_where_nothing_predicts(tmp_path):
+    project = Projects(tmp_path).create("a.csv", io.BytesIO(b"a"))
+    for name in ("ill/recommended", "ill/card", "ill/card-early", "ill/recommended-late", "ill/card-late", "toss/card"):
+        (path := project.folder / f"results/models/{name}.json").parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    assert list(saved_models(project).values()) == [
+        f"The {model} for ill{stage}" for stage in ("", ", at late") for model in ("recommended model", "report’s card")
+    ]
 
 
 def test_every_control_sets_a_key_of_the_study():

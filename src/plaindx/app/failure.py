@@ -1,12 +1,10 @@
 """Any error, in the form in which a page shows it and a worker sends it."""
 
-import re
 import traceback
 
+from plaindx.app.wording import on_screen, without_options
 from plaindx.errors import PlaindxError
 from plaindx.reading.notes import Ambiguity
-
-_FOR_THE_TERMINAL = re.compile(r"(?<=[.]) (?:(?![.] ).)*[ (]--[a-z].*", re.DOTALL)
 
 
 class Failure(PlaindxError):
@@ -35,13 +33,8 @@ class Failure(PlaindxError):
         if isinstance(error, Ambiguity):
             return cls(without_options(str(error)), error)
         if isinstance(error, PlaindxError):
-            return cls(str(error))
+            return cls(on_screen(str(error)))
         if isinstance(error, OSError):
             return cls(f"Cannot use {error.filename or 'a file'}: {error.strerror}.")
         message = f"plaindx met a fault of its own ({type(error).__name__}). Your settings are safe."
         return cls(message, trace="".join(traceback.format_exception(error)))
-
-
-def without_options(question: str) -> str:
-    """A question of the reader, up to the first later sentence that names a command's option. Buttons replace that."""
-    return _FOR_THE_TERMINAL.sub("", question)

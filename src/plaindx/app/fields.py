@@ -21,6 +21,15 @@ def number(text: str) -> int | float:
     raise PlaindxError(f"{text!r} is not a number. Write it with a point and no unit, such as 37.5.")
 
 
+def _share(text: str) -> int | float:
+    """`0.95` or `95%`. A bare `2` could mean 2% or be a slip, and is refused."""
+    if text.endswith("%"):
+        return float(f"{number(text[:-1]) / 100:.12g}")
+    if (share := number(text)) > 1:
+        raise PlaindxError(f"{text!r} is no share. Write {text}% if that is what you mean.")
+    return share
+
+
 def _numbers(text: str) -> list[int | float]:
     if re.search(r"\d,\d", text):
         raise PlaindxError(f"{text!r} can be read in two ways. Write decimals as 37.5, and lists as 40, 60.")
@@ -110,7 +119,7 @@ FIELDS: dict[str, dict[str, Field]] = {
         "one_row_each": _switch("Each row is a different patient", "Worked out from the table"),
         "site": Field("Site", "Each site is held out in turn", names_a_column=True),
         "include": Field("Who is in the study", "Such as age >= 18"),
-        "holdout": Field("Rows that only ever test", "Such as year >= 2020"),
+        "holdout": Field("Holdout", "Rows kept for testing, such as year >= 2020"),
         "subgroups": Field("Subgroups to report", "Such as sex, ward", _words, names_a_column=True),
         "stages": Field("Stages, earliest first", "Such as bedside, laboratory, imaging", _words),
         "min_cell_count": Field("Smallest count to publish", "Such as 11. No model is then saved", number),
@@ -137,13 +146,14 @@ FIELDS: dict[str, dict[str, Field]] = {
         "direction": Field(
             "Direction", choices={"": "Either", "rising": "Raises the risk", "falling": "Lowers the risk"}
         ),
-        "rule_out": Field("Cases above the low-risk zone", "A share, such as 0.95", number),
-        "rule_in": Field("Others below the high-risk zone", "A share, such as 0.9", number),
-        "min_sensitivity": Field("Least sensitivity", "A share, such as 0.9", number),
-        "prevalence": Field("True share of cases", "For a case-control sample: 0.02", number),
+        "rule_out": Field("Cases above the low-risk zone", "95% unless you say otherwise", _share),
+        "rule_in": Field("Others below the high-risk zone", "90% unless you say otherwise", _share),
+        "min_sensitivity": Field("Least sensitivity", "The share of cases to find, such as 90%", _share),
+        "threshold": Field("Call a case from a risk of", "In place of a least sensitivity: 20%", _share),
+        "prevalence": Field("True share of cases", "For a case-control sample: 2%", _share),
         "defined_by": Field("Defined by", "Columns that went into the diagnosis", _words, names_a_column=True),
         "must_not_miss": Field("Must not be missed", "Among many classes: ectopic pregnancy", _levels),
-        "time": Field("Length of follow-up", "A column", names_a_column=True),
+        "time": Field("Length of follow-up", "The column that holds it", names_a_column=True),
         "horizon": Field("Predict by", "In that column's unit: 365", number),
         "competing": Field("Competing event", "Such as other_death = 1"),
     },

@@ -10,10 +10,11 @@ from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 from plaindx.app import fields, guard
-from plaindx.app.failure import Failure, without_options
+from plaindx.app.failure import Failure
 from plaindx.app.pages import card, home, report, settings, setup, use
 from plaindx.app.pages.common import Pending, Running
 from plaindx.app.projects import LARGEST_UPLOAD, NotHere, Project, Projects
+from plaindx.app.wording import on_screen, without_options
 from plaindx.app.workers import Workers
 from plaindx.document import formats
 from plaindx.errors import PlaindxError
@@ -32,6 +33,7 @@ def create_site(projects: Projects, workers: Workers, stop: Callable[[], None]) 
     site.jinja_env.filters |= {name: getattr(formats, name) for name in ("count", "plural", "percent", "signs")}
     site.jinja_env.filters |= {
         "printable": printable,
+        "on_screen": on_screen,
         "without_options": without_options,
         "rendered": lambda html: Markup(printable(html)),
     }

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from plaindx.app.failure import without_options
 from plaindx.app.jobs.table import table_path
 from plaindx.app.projects import EARLIER, PAPER, RESULTS, unused
+from plaindx.app.wording import on_screen
 from plaindx.counting.tasks import run
 from plaindx.errors import PlaindxError
 from plaindx.study import Study
@@ -37,21 +37,22 @@ def write_paper() -> None:
 
 
 def predict(study: Study, model: str) -> list[str]:
-    """`plaindx predict`. Returns what the command says, without its advice on options."""
+    """`plaindx predict`. Returns what the command says, in the app's words."""
     from plaindx.document.predictions import predictions_summary
     from plaindx.export.model_file import load_model
     from plaindx.export.predictions import write_predictions
 
     done = write_predictions(load_model(model).reading_with(study), Path(table_path(study)), Path(PREDICTIONS))
     said = predictions_summary(done.rows, done.incomplete, done.blank, done.flagged, done.notes)
-    return [without_options(line[:1].upper() + line[1:]) for line in said]
+    return [on_screen(line[:1].upper() + line[1:]) for line in said]
 
 
 def validate(study: Study, model: str) -> list[str]:
-    """`plaindx validate`."""
+    """`plaindx validate`, which also saves the model as adjusted to this cohort if there can be one."""
     from plaindx.analysis.validate import validate
 
-    validate(model, table_path(study), study).save(RESULTS)
+    found = validate(model, table_path(study), study)
+    found.save(RESULTS, adjusted=found.adjusted is not None)
     return []
 
 

@@ -45,6 +45,22 @@ def files_of(project: Project, pattern: str) -> list[str]:
     )
 
 
+def saved_models(project: Project) -> dict[str, str]:
+    """A name for the file of each recommended model and of its card. Those on all findings come before the stages'.
+
+    Where nothing predicts, the results hold a card but no recommended model, and that card is not offered.
+    """
+    found, pattern = {}, f"{RESULTS}/models/*/recommended"
+    for name in (*files_of(project, f"{pattern}.json"), *files_of(project, f"{pattern}-*.json")):
+        folder, _, rest = name.rpartition("/recommended")
+        stage = rest.removesuffix(".json")[1:]
+        about = folder.rpartition("/")[2] + f", at {stage}" * bool(stage)
+        found[name] = f"The recommended model for {about}"
+        if (project.folder / (card := f"{folder}/card{rest}")).exists():
+            found[card] = f"The report’s card for {about}"
+    return found
+
+
 @pages.post("/run")
 def run() -> dict[str, str]:
     """Start an analysis, in place of any that is running under other settings."""
@@ -63,9 +79,10 @@ def report() -> str:
     if job and is_analysing(project):
         raise Pending(job)
     study, reported = project.study, reported_study(project)
-    cards = files_of(project, f"{RESULTS}/models/*/card.json")
+    models = saved_models(project)
+    has_card = any(Path(name).name == "card.json" for name in models)
     is_current = has_current_report(project, study)
-    if is_current and cards:
+    if is_current and has_card:
         project.saw_card(study)
     return render_template(
         "report.html",
@@ -73,8 +90,8 @@ def report() -> str:
         reported=reported,
         is_current=is_current,
         failure=job and job.failure,
-        cards=cards,
-        models=files_of(project, f"{RESULTS}/models/*/recommended.json"),
+        has_card=has_card,
+        models=models,
         earlier=files_of(project, f"{EARLIER}/*/report.html"),
     )
 

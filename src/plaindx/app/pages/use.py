@@ -13,14 +13,14 @@ from plaindx.app.fields import value_of
 from plaindx.app.jobs import looking
 from plaindx.app.jobs import running as jobs
 from plaindx.app.pages.common import IN_PROJECT, addressed, column_names, result, running
-from plaindx.app.pages.report import files_of, has_current_report, reported_study
+from plaindx.app.pages.report import files_of, has_current_report, reported_study, saved_models
 from plaindx.app.projects import CHECKS, MODELS, RESULTS, USES, Project, fingerprint, receive, safe_name, unused
 from plaindx.app.scores import TESTS, ScoreLine, formula_of, quoted
 from plaindx.errors import PlaindxError
 from plaindx.study import Study
 
 pages = Blueprint("use", __name__, url_prefix=IN_PROJECT)
-_MODEL = "model/model.json"
+_MODEL, _ADJUSTED = "model/model.json", "adjusted.json"
 _ROWS_SHOWN = 8
 _LONG_SHARE = re.compile(r"0\.\d{7,}")
 _TITLES = {"predict": "Scoring the patients", "validate": "Validating the model"}
@@ -28,13 +28,14 @@ _TITLES = {"predict": "Scoring the patients", "validate": "Validating the model"
 
 def _models(project: Project) -> dict[str, str]:
     """The name of each model to choose from, by its file."""
-    kinds = {"recommended": "The recommended model", "card": "The report’s card"}
-    own = {
-        name: f"{title} for {name.split('/')[2]}"
-        for kind, title in kinds.items()
-        for name in files_of(project, f"{RESULTS}/models/*/{kind}.json")
+    adjusted = {
+        name: f"{own.record['model']}, adjusted to {own.table}"
+        for own in Project.all_in(project.folder / USES)
+        if (project.folder / (name := f"{USES}/{own.name}/{RESULTS}/{_ADJUSTED}")).exists()
     }
-    return own | {name: name.partition("/")[2] for name in files_of(project, f"{MODELS}/*/*")}
+    return (
+        saved_models(project) | adjusted | {name: name.partition("/")[2] for name in files_of(project, f"{MODELS}/*/*")}
+    )
 
 
 @pages.get("/use")
@@ -42,6 +43,7 @@ def use() -> str:
     project, reported = g.project, reported_study(g.project)
     return render_template(
         "use.html",
+        reported=reported,
         is_out_of_date=reported and not has_current_report(project, project.study),
         models=_models(project),
         uses=Project.all_in(project.folder / USES),
@@ -89,16 +91,17 @@ def used() -> str:
         except Failure as error:
             failure = error
     values = {"failure": failure, "folder": f"{USES}/{patients.name}", "first_rows": _first_predictions(patients)}
-    return render_template("used.html", patients=patients, study=study, **values)
+    adjusted = (patients.folder / RESULTS / _ADJUSTED).exists() and f"{values['folder']}/{RESULTS}/{_ADJUSTED}"
+    return render_template("used.html", patients=patients, study=study, adjusted=adjusted, **values)
 
 
 @pages.post("/used/match")
 def match_column() -> dict[str, str]:
-    """Say what the file calls a column of the model, and how it codes it. With neither, that is undone."""
+    """Say what the file calls a column of the model, and how to read its cells. With nothing said, that is undone."""
     name, theirs = request.form["name"], request.form.get("theirs", "")
     values = {
         "formula": quoted(theirs, '"') if theirs not in ("", name) else None,
-        "codes": value_of("columns", "codes", request.form.get("codes", "")),
+        **{key: value_of("columns", key, request.form.get(key, "")) for key in ("codes", "unit", "missing", "range")},
     }
     addressed().change({("columns", name, key): value for key, value in values.items()})
     return {}

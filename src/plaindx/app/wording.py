@@ -1,0 +1,47 @@
+"""The library's messages in the words of the app, whose users type no option and edit no study.toml."""
+
+import re
+from collections.abc import Callable
+
+from plaindx.app.fields import FIELDS
+
+_LABELS = {key: f"“{field.label}”" for fields in FIELDS.values() for key, field in fields.items()}
+_KEY = f"(?P<key>{'|'.join(_LABELS)})"
+_FROM_AN_OPTION_ON = re.compile(r"(?<=[.]) (?:(?![.] ).)*[ (]--[a-z].*", re.DOTALL)
+_REWORDINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    # A refused setting starts with its place in the study file. The page shows it beside its control.
+    (r"^(?:data|design|models|columns\..+?)(?:\.\w+)?: (.)", lambda found: found[1].upper()),
+    (r"^Time and horizon go", f"{_LABELS['time']} and {_LABELS['horizon']} go"),
+    (r"^Competing needs time and horizon", "{competing} needs {time} and {horizon}".format(**_LABELS)),
+    (r"In the study \(--study\), u", "U"),
+    (r" in the study \(--study\)", ""),
+    (r"--patient-id \(patient_id under \[design\] in the study\)", f"{_LABELS['patient_id']} under [design]"),
+    (r"one_row_each = true", 'one_row_each = "Yes"'),
+    (
+        rf"(?:[Ww]rite|set|give it) {_KEY} = ",
+        lambda found: f"{'S' if found[0][0] == 'W' else 's'}et {_label(found)} to ",
+    ),
+    (r" and horizon = (\S+) in the study, with competing", r" and {horizon} to \1, with {competing}".format(**_LABELS)),
+    (r"set range or missing", "set {range} or {missing}".format(**_LABELS)),
+    (rf"(?:pass|(?P<word>with)) --{_KEY}", lambda found: f"{found['word'] or 'set'} {_label(found)} under [data]"),
+    (r"(?<=nder )\[data\]", "“Change how the file is read”"),
+    (r"(?<=nder )\[design\]", "Audit, Design"),
+    (r'(?<=nder )\[columns\.".*?"\]', "“Match a column”"),
+    (r"give its codes in a study file", "give its codes under “Match a column”"),
+]
+
+
+def on_screen(message: str) -> str:
+    """The message, naming the app's controls where it named a command's option or a key of the study file."""
+    for pattern, replacement in _REWORDINGS:
+        message = re.sub(pattern, replacement, message)
+    return message
+
+
+def without_options(question: str) -> str:
+    """A question of the reader, up to the first later sentence that names a command's option. Buttons replace that."""
+    return _FROM_AN_OPTION_ON.sub("", question)
+
+
+def _label(found: re.Match[str]) -> str:
+    return _LABELS[found["key"]]
