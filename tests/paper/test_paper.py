@@ -14,6 +14,7 @@ from PIL import Image
 import plaindx as dx
 from plaindx.analysis.paper import paper
 from plaindx.document.blocks import Document, Row, Section, Table
+from plaindx.document.task import tasks_of
 from plaindx.document.tripod import ITEMS
 from plaindx.errors import PlaindxError
 from plaindx.report.word import word_file
@@ -79,8 +80,8 @@ def test_its_numbers_are_those_of_results_json(written):
     (stage,) = target["stages"]
     auc, cases = stage["metrics"]["auc"], stage["metrics"]["per_class"][target["positive"]]
     abstract = text_of(folder).partition("\nIntroduction\n")[0]
-    assert f"300 patients: {target['class_counts'][target['positive']]} had" in abstract
-    assert "AUC of {value:.2f} (95% CI {low:.2f} to {high:.2f})".format(**auc) in abstract
+    assert f"Of 300 patients, {(n := target['class_counts'][target['positive']])} ({n / 300:.0%}) had" in abstract
+    assert "AUC was {value:.2f} (95% CI {low:.2f} to {high:.2f})".format(**auc) in abstract
     measures = {name: value for name, value, _ in table_named(folder, ". Performance")}
     assert measures["AUC"] == "{value:.3f} ({low:.3f} to {high:.3f})".format(**auc)
     for name in ("sensitivity", "specificity"):
@@ -89,6 +90,23 @@ def test_its_numbers_are_those_of_results_json(written):
     assert [row[:3] for row in table_named(folder, "The card’s totals")[1:]] == cutoffs
     points = sorted(int(row[1]) for row in table_named(folder, "The card for")[1:])
     assert points == sorted(line["points"] for line in stage["card"]["lines"])
+
+
+def test_the_results_tell_what_was_found_and_give_no_advice(any_folder):
+    text = text_of(any_folder)
+    prose = text.partition("\nIntroduction\n")[0] + text.partition("\nResults\n")[2].partition("\nDiscussion\n")[0]
+    prose = re.sub(r"\[.*?\]", "", prose)
+    assert not re.findall(r"study\.toml|run again|, use the|expect an|(?:AUC|sensitivity|slope) is \d", prose)
+    assert re.search(r"described below \((Figure 1; )?Table 1\)\.", prose)
+
+
+def test_the_printed_card_gives_the_saved_cards_risk_for_every_total(written):
+    folder = written("analysis")
+    (task,) = tasks_of(dx.load_results(folder / "results"))
+    printed = re.findall(r"<b>(\d+)</b>: (?:&\w+;)?([\d.]+)%", (folder / "paper/card.html").read_text("utf-8"))
+    saved = re.findall(r"(\d+): [<>]?([\d.]+)%", str(task.stage.card_model))
+    assert sorted(printed) == sorted(saved)
+    assert len(printed) == 1 + sum(line.points for line in task.stage.card.lines)
 
 
 def test_users_text_stays_text(written):
@@ -156,7 +174,10 @@ def test_a_table_too_wide_for_any_page_continues_without_loss():
 
 
 def test_the_abstract_and_the_card_tell_the_holdout_from_the_patients_who_built_the_model(tmp_path):
-    table = ward(600).with_columns(year=2015 + pl.int_range(pl.len()) % 4)
+    row = pl.int_range(pl.len())
+    table = ward(600).with_columns(year=2015 + row % 4, noise0=pl.when(row > 1).then("noise0"))
+    table = table.with_columns(ill=pl.when(row > 1).then("ill"))
+    cases = table.filter(year=2018).select(((pl.col("ill") == "yes") | (pl.col("noise0") > 2)).sum()).item()
     columns = {"year": {"role": "ignore"}, "bad": {"formula": "ill = 'yes' OR noise0 > 2"}}
     paper(
         dx.analyze(
@@ -165,6 +186,9 @@ def test_the_abstract_and_the_card_tell_the_holdout_from_the_patients_who_built_
         tmp_path / "paper",
     )
     text = text_of(tmp_path)
-    assert "There were 450 patients" in text and "Another 150 were held out" in text
+    assert "Of 448 patients" in text and "not known for 2 more patients" in text and " of 448 patients)" in text
+    assert f"We held out 150 other patients for testing, of whom {cases} (" in text
+    assert "Overall (n = 448)" in table_named(tmp_path, "Table 1. The patients that the models were built on")[0]
+    assert "Overall (n = 150)" in table_named(tmp_path, "Table 2. The patients of the holdout")[0]
     assert "on 5 candidate predictors" in text and "There were 5 candidate predictors" in text
-    assert "Built on 450 patients, and tested on 150 others" in (tmp_path / "paper/card.html").read_text("utf-8")
+    assert "Built on 448 patients, and tested on 150 others" in (tmp_path / "paper/card.html").read_text("utf-8")

@@ -43,7 +43,7 @@ def test_it_ends_with_the_card_and_the_verdict(analysis):
     stage = analysis.targets[0].stages[0]
     assert all(printable(line.column) in card for line in stage.card.lines if line.column != "chol")
     assert stage.verdict[1] in verdict
-    assert "Riley’s criteria ask for" in verdict
+    assert "Riley’s criteria asked for" in verdict
 
 
 def test_names_are_neither_markup_nor_escape_codes():

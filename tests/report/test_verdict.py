@@ -84,9 +84,9 @@ def test_a_card_that_is_not_recommended_states_its_cost(analysis):
     card = replace(last(analysis).card, against_recommended=replace(LEAD, estimate=Estimate(-0.021, -0.04, -0.002)))
     text = said(changed(analysis, chosen="naive_bayes", card=card))
     assert "use the naive Bayes model" in text
-    assert f"card of {len(card.lines)} lines has an AUC of {card.metrics.auc.value:.2f}." in text
+    assert f"card of {len(card.lines)} lines had an AUC of {card.metrics.auc.value:.2f}." in text
     own = last(analysis).score("naive_bayes").auc.value
-    assert f"it has {card.metrics.auc.value:.3f} against {own:.3f} for the" in text
+    assert f"it had {card.metrics.auc.value:.3f} against {own:.3f} for the" in text
     assert "a difference of −0.021" in text
     level = replace(card, against_recommended=replace(LEAD, estimate=Estimate(0.001, -0.02, 0.02)))
     assert "will serve as well" in said(changed(analysis, chosen="naive_bayes", card=level))
@@ -107,7 +107,7 @@ def test_the_cutoffs_are_the_results_and_say_that_they_are_not_held_out(analysis
 
 @pytest.mark.parametrize(
     ("auc", "words"),
-    [(Estimate(0.55, 0.45, 0.65), "does not confirm"), (Estimate(0.6, 0.55, 0.65), "clearly worse in the holdout")],
+    [(Estimate(0.55, 0.45, 0.65), "did not confirm"), (Estimate(0.6, 0.55, 0.65), "clearly worse in the holdout")],
 )
 def test_a_holdout_leads_and_may_overrule(analysis, auc, words):
     stage = last(analysis)
@@ -123,9 +123,9 @@ def test_a_differential_names_what_it_misses_and_what_does_better(many_classes):
     more = {"never_found": [1, 3], "better": [Rival("forest", "accuracy", LEAD)]}
     results = changed(many_classes, alerts=[Alert(2, 0.9, 0.04, share, share, share)], **more)
     for words in (
-        "never puts 2 of the 4 diagnoses first in a patient who has them: illness 1 and illness 3.",
+        "never put 2 of the 4 diagnoses first in a patient who had them: illness 1 and illness 3.",
         "clearly better: the random forest, by 3.9 percentage points of accuracy.",
-        "illness 2 is flagged from a risk of 4%",
+        "illness 2 was flagged from a risk of 4%",
         "among its top three",
     ):
         assert words in terminal(results)
@@ -134,8 +134,8 @@ def test_a_differential_names_what_it_misses_and_what_does_better(many_classes):
 def test_a_weak_subgroup_is_named(analysis):
     groups = [replace(group, name=name) for group, name in zip(last(analysis).completeness, "ab", strict=True)]
     results = changed(analysis, subgroups=[Breakdown("chol", groups, 0.71, True, [Weakness("a", "auc", 0.62, 0.84)])])
-    assert "subgroups by Cholesterol, the AUC is only 0.71" in terminal(results)
-    assert "AUC is clearly worse where Cholesterol = a (0.62, against 0.84 in the rest)" in terminal(results)
+    assert "subgroups by Cholesterol, the AUC was only 0.71" in terminal(results)
+    assert "AUC was clearly worse where Cholesterol = a (0.62, against 0.84 in the rest)" in terminal(results)
     assert len(first(results, Table, "subgroups").rows) == 3
 
 
@@ -145,7 +145,7 @@ def test_a_stated_prevalence_earlier_variants_and_idle_settings_are_reported(ana
     idle = [UnusedSetting("models.prior", "not_compared", ["cb"])]
     results = replace(analysis, study=study, targets=[target], unused_settings=idle)
     for words in (
-        "stated prevalence of 2.0% (in this sample it is 50.0%)",
+        "stated prevalence of 2.0% (in this sample it was 50.0%)",
         "3 earlier cards",
         "models.prior had no effect",
     ):
@@ -157,7 +157,7 @@ def test_a_stated_prevalence_earlier_variants_and_idle_settings_are_reported(ana
 def test_the_sample_size_is_set_beside_rileys(analysis, needed, concern):
     results = changed(analysis, sample_size=replace(last(analysis).sample_size, needed=needed))
     assert risks(results)["Sample size"].startswith(f"{concern} concern")
-    assert f"ask for {needed:,} patients; there are 500" in said(results)
+    assert f"asked for {needed:,} patients; there were 500" in said(results)
 
 
 def test_the_flow_counts_each_exclusion_and_the_holdout():

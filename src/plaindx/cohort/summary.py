@@ -1,7 +1,7 @@
 """Table 1: the patients by outcome, as plain data of bounded size."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -82,6 +82,7 @@ class TableOne:
         total: The patients of the overall column, which is the sum of `counts`.
         rows: Their rows.
         classes_omitted: Classes too small to describe without describing single patients. They are in no column.
+        held_out: The same table of the study's holdout, if it has one. Its patients are in none of the other counts.
     """
 
     target: str
@@ -93,13 +94,16 @@ class TableOne:
     total: int = 0
     rows: int = 0
     classes_omitted: tuple[str, ...] = ()
+    held_out: "TableOne | None" = None
 
 
 def table_one(prepared: Prepared, target: Target | str) -> TableOne:
     """Table 1 of the prepared rows for one target, or for the target of that name."""
     if isinstance(target, str):
         target = prepared.targets[target]
-    return table_of(prepared.cohort, target, [*prepared.comparators, *prepared.predictors], prepared.labels)
+    names = [*prepared.comparators, *prepared.predictors]
+    held_out = prepared.held_out and table_of(prepared.held_out.cohort, target, names, prepared.labels)
+    return replace(table_of(prepared.cohort, target, names, prepared.labels), held_out=held_out)
 
 
 def table_of(cohort: Cohort, target: Target, names: Sequence[str], labels: Mapping[str, str]) -> TableOne:

@@ -101,15 +101,13 @@ def _risks(results: Results, tasks: list[Task], first: Task | None) -> Iterator[
 
 
 def _elsewhere(results: Results) -> Risk:
-    design, advice = (
-        results.study.design,
-        "Before any use, test the saved model on another cohort with plaindx validate.",
-    )
+    design = results.study.design
+    advice = "Before any use, test the saved model on another cohort: under Use in the app, or with plaindx validate."
     if design.site:
         return Risk("Validation elsewhere", "caution", "Each site was tested on a model of the others.", advice)
     if design.holdout:
         return Risk("Validation elsewhere", "caution", f"Only in this table’s holdout ({design.holdout}).", advice)
-    return Risk("Validation elsewhere", "bad", "Not done: every figure comes from this one cohort.", advice)
+    return Risk("Validation elsewhere", "bad", "Not done: every figure came from this one cohort.", advice)
 
 
 def _unused(setting: UnusedSetting) -> str:

@@ -120,7 +120,7 @@ class Terms:
 class Tile:
     """One headline figure."""
 
-    name: str
+    name: Text
     value: Text
     tone: Tone = "plain"
 

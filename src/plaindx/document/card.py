@@ -1,7 +1,9 @@
 """The card: its lines and zones for the verdict, and the tables that a paper about it reports."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import TypeGuard
 
 from plaindx.document import performance
@@ -25,12 +27,14 @@ from plaindx.document.performance import INTERVALS, threshold_text
 from plaindx.document.task import Task
 from plaindx.results.card import CardLine, CardResult
 
+_TOTALS_IN_A_ROW = 6
 
-def card_at_a_glance(task: Task, card: CardResult) -> list[Block]:
+
+def card_at_a_glance(task: Task, card: CardResult) -> list[Table]:
     """Its lines and its zones."""
     holdout, subject = task.stage.holdout, task.subject
     zones = holdout.card_zones if holdout and task.headline is holdout else card.zones
-    caption = f"The card for {subject.question}"
+    caption = f"The card for {task.heading}"
     lines = [replace(block, caption=caption) for block in _whole(task) if _is_the_lines(block)]
     if not lines and card.lines:
         lines = [_points(task, card.lines, "card", caption, "Add the points of every line that the patient meets.")]
@@ -38,6 +42,17 @@ def card_at_a_glance(task: Task, card: CardResult) -> list[Block]:
         *lines,
         *([zones_table(zones, subject, task.on_whom, "The card’s zones of risk")] if zones and zones.zones else []),
     ]
+
+
+def risk_of_each_total(task: Task) -> Iterator[Table]:
+    """The saved card's table from total to risk, set wide and low for a printed page. Nothing if no card is saved."""
+    for block in _whole(task):
+        if isinstance(block, Table) and block.name == "risk-by-total":
+            cells = [cell for column in zip_longest(*(row.cells for row in block.rows)) for cell in column if cell]
+            height = math.ceil(len(cells) / _TOTALS_IN_A_ROW)
+            rows = [Row(cells[first::height]) for first in range(height)]
+            notes = "These are the card’s own estimates. The zones show what was observed."
+            yield replace(block, columns=[block.columns[0]] * len(rows[0].cells), rows=rows, notes=notes)
 
 
 def _points(task: Task, lines: Sequence[CardLine], name: str, caption: str, notes: str) -> Table:
@@ -62,14 +77,15 @@ def card_sections(task: Task, card: CardResult, style: Fold) -> Iterator[Section
             "How far to trust the card’s lines",
             list(_lines(task, card)),
             style,
-            "odds ratios, and other cards",
+            "odds ratios",
         )
+        yield Section("other-cards", "For a ward that lacks a test", list(_other_cards(task, card)), "folded")
 
 
 def card_rule(card: CardResult) -> str:
-    """`calling a case from 6 points (threshold 50%)`."""
+    """`calling a case from 6 points (a risk of 50%)`."""
     total = plural(card.threshold_total, "point") if known(card.threshold_total) else "its threshold"
-    return f"calling a case from {total} (threshold {threshold_text(card.threshold)})"
+    return f"calling a case from {total} (a risk of {threshold_text(card.threshold)})"
 
 
 def _whole(task: Task) -> list[Block]:
@@ -125,11 +141,17 @@ def _lines(task: Task, card: CardResult) -> Iterator[Block]:
     used, names = {line.column for line in card.lines}, task.subject.names
     if often := [column for column, share in card.returns.items() if column not in used and (share or 0) >= 0.5]:
         yield Paragraph(f"Not on this card, but on half or more of the folds’ cards: {listed(names.columns(often))}.")
+
+
+def _other_cards(task: Task, card: CardResult) -> Iterator[Block]:
+    names = task.subject.names
     if not card.others:
-        yield Paragraph("No card was found that does as well without one of these findings.")
+        yield Paragraph("No card was found that did as well without one of these findings.")
         return
-    yield Paragraph("For a ward that lacks a test, these cards do about as well.")
+    yield Paragraph(
+        "These cards did about as well. To get one’s risks and zones, leave its missing finding out and run again."
+    )
     for other in card.others:
         gap = interval(other.against_card.estimate if other.against_card else None, signed, 3)
-        notes = f"Its held-out AUC is {area(value_of(other.auc))}, a difference of {gap}."
+        notes = f"Its held-out AUC was {area(value_of(other.auc))}, a difference of {gap}."
         yield _points(task, other.lines, "other-card", f"A card without {names.column(other.without)}", notes)

@@ -29,9 +29,7 @@ from plaindx.results.card import Cutoff
 from plaindx.results.check import Check, CheckedScore
 
 _MOST_CUTOFFS = 30
-_PICKED = (
-    "A cut-off that is picked on these patients looks a little better than it is, so report the published one too."
-)
+_PICKED = "A cut-off that is picked on these patients looks a little better than it is"
 
 
 def check_document(found: Check) -> Document:
@@ -54,16 +52,17 @@ def check_document(found: Check) -> Document:
     )
 
 
-def check_verdict(found: Check) -> list[str]:
-    """The whole verdict, as results.json holds it."""
-    subject = _subject(found)
+def check_verdict(found: Check, *, for_paper: bool = False) -> list[str]:
+    """The whole verdict, as results.json holds it or, `for_paper`, without its advice."""
+    subject = replace(_subject(found), for_paper=for_paper)
+    picked = f"{_PICKED}{subject.advice(', so report the published one too')}."
     each = [list(_about(own, found, subject)) for own in found.scores]
     return [
         *(sentences[0] for sentences in each),
         *_differences(found, subject),
         *(sentence for sentences in each for sentence in sentences[1:]),
         *tested.weighting_sentences(found),
-        *[_PICKED] * any(own.auc and not (own.is_probability or _is_yes_or_no(own, found)) for own in found.scores),
+        *[picked] * any(own.auc and not (own.is_probability or _is_yes_or_no(own, found)) for own in found.scores),
     ]
 
 
@@ -76,21 +75,22 @@ def _subject(found: Check) -> Subject:
 def _about(score: CheckedScore, found: Check, subject: Subject) -> Iterator[str]:
     name = subject.names.column(score.name)
     whose = f"As for {name}, " * (len(found.scores) > 1)
-    who = plural(score.n_patients, "patient") + " who have it" * (score.n_patients != found.n_patients)
+    who = plural(score.n_patients, "patient") + " who had it" * (score.n_patients != found.n_patients)
     if not score.auc:
-        yield f"No AUC can be given for {name}: too few of the {who} are in a second class."
+        yield f"No AUC can be given for {name}: too few of the {who} were in a second class."
         return
     within = ", as a mean within sites" * bool(score.sites)
-    yield f"In the {who}, {name} predicts {subject.question} with an AUC of {interval(score.auc)}{within}."
+    yield f"In the {who}, {name} predicted {subject.question} with an AUC of {interval(score.auc)}{within}."
     if score.auc.high < 0.5:
         yield (
-            f"Here a low value of {name} goes with {subject.question}, and read that way its AUC is "
-            f"{decimal(1 - score.auc.value)}. If the score is meant so, check its negative, by a formula. If not, "
-            "check which class counts as a case."
+            f"Here a low value of {name} went with {subject.question}, and read that way its AUC was "
+            f"{decimal(1 - score.auc.value)}."
+        ) + subject.advice(
+            " If the score is meant so, check its negative, by a formula. If not, check which class counts as a case."
         )
         return
     if score.auc.low <= 0.5:
-        yield f"{name} is not reliably better than chance."
+        yield f"{name} was not reliably better than chance."
     if score.metrics:
         rule = f"With {name} at a threshold of {performance.threshold_text(score.threshold or 0)}"
         yield from performance.threshold_sentences(score.metrics, subject, rule)
@@ -121,7 +121,7 @@ def _cutoff_sentences(cutoffs: list[Cutoff], name: str, is_yes_or_no: bool) -> I
     ruling_in = [own for own in rates if own[2] >= RULE_IN][:1]
     for cutoff, found, cleared in dict.fromkeys(rates[1:] if is_yes_or_no else [*ruling_out, *ruling_in]):
         test = f"A positive result of {name}" if is_yes_or_no else f"{name} ≥ {measured(cutoff)}"
-        yield f"{test} finds {percent(found)} of cases and clears {percent(cleared)} of others."
+        yield f"{test} found {percent(found)} of cases and cleared {percent(cleared)} of others."
 
 
 def _differences(found: Check, subject: Subject) -> Iterator[str]:
@@ -130,7 +130,7 @@ def _differences(found: Check, subject: Subject) -> Iterator[str]:
     for other in found.scores[0].against:
         if gap := other.difference:
             judged = groups.contrast(first, subject.names.column(other.column), gap)
-            yield f"In the {plural(other.count, 'patient')} who have both, {judged}."
+            yield f"In the {plural(other.count, 'patient')} who had both, {judged}."
 
 
 def _evidence(found: Check, subject: Subject) -> Iterator[Block]:
@@ -188,7 +188,7 @@ def _missing_risk(found: Check) -> Risk:
     fewest = min((own.n_patients for own in found.scores), key=lambda n: n or 0)
     gaps = {}
     if known(share := ratio(fewest, found.n_patients)):
-        who = "No patient lacks" if share == 1 else f"{percent(1 - share)} of patients lack"
+        who = "No patient lacked" if share == 1 else f"{percent(1 - share)} of patients lacked"
         gaps[f"{who} {'a' if found.scores[1:] else 'the'} score."] = 1 - share
     advice = "Say why. They are left out, which flatters a score if they are the harder cases."
     return gaps_risk(gaps, tested.without_outcome(found), advice)
@@ -201,11 +201,11 @@ def _methods(found: Check, subject: Subject) -> Text:
         "patients who had it."
     ]
     said.append(
-        (f"The AUC {'is the mean within sites, and ' * bool(study.design.site)}has ", methods.AUC_INTERVAL, ".")
+        (f"The AUC {'was the mean within sites, and ' * bool(study.design.site)}had ", methods.AUC_INTERVAL, ".")
     )
     if len(found.scores) > 1:
         said.append(("Scores were compared by DeLong’s paired test", sources.DELONG, "."))
-    said.append("Shares have Wilson intervals, and likelihood ratios have intervals by the log method.")
+    said.append("Shares had Wilson intervals, and likelihood ratios had intervals by the log method.")
     if any(own.is_probability for own in found.scores):
         said.append(methods.CALIBRATION_AND_BENEFIT)
     return joined(said)

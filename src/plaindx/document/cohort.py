@@ -15,18 +15,22 @@ _FEW_CLASSES, _FEW_ROWS = 4, 30
 
 
 def table_one_section(table: TableOne, names: Names, *, alone: bool) -> Section:
-    """It starts unfolded if it is short, and `alone` in its document."""
+    """With a second table for any holdout. It starts unfolded if it is short, and `alone` in its document."""
     shown, classes = table_one(table, names), [names.level(table.target, name) for name in table.classes]
     hint = "; ".join(f"{name}: {count(n)}" for name, n in zip(classes, table.counts, strict=True))
     few = len(classes) <= _FEW_CLASSES
     is_open = alone and few and len(shown.rows) <= _FEW_ROWS
     title = f"Table 1 by {names.column(table.target)}"
+    tables = [shown]
+    if table.held_out:
+        whom = {"that the models were built on": table, "of the holdout": table.held_out}
+        tables = [table_one(own, names, f"The patients {words},") for words, own in whom.items()]
     return Section(
-        "by-outcome", title, [shown], "open" if is_open else "folded", hint if few else plural(len(classes), "class")
+        "by-outcome", title, tables, "open" if is_open else "folded", hint if few else plural(len(classes), "class")
     )
 
 
-def table_one(table: TableOne, names: Names) -> Table:
+def table_one(table: TableOne, names: Names, who: str = "The patients") -> Table:
     """The first findings that fit: by class, overall, and for two classes their standardised difference."""
     groups = [list(_rows(column, table, names)) for column in table.columns]
     sizes = accumulate(len(rows) * len(table.classes) for rows in groups)
@@ -35,7 +39,7 @@ def table_one(table: TableOne, names: Names) -> Table:
     columns: list[Text] = ["Finding", *((name, aside(f"n = {count(n)}")) for name, n in classes)]
     columns += ["Standardised difference"] * (len(table.classes) == 2)
     notes = " ".join(_notes(table, names, (table.columns_omitted or 0) + len(groups) - len(shown)))
-    caption = f"The patients by {names.column(table.target)}"
+    caption = f"{who} by {names.column(table.target)}"
     return Table("table-1", caption, columns, [row for rows in shown for row in rows], notes)
 
 

@@ -27,9 +27,9 @@ from plaindx.scoring.intervals import Estimate
 Fold = Literal["open", "folded"]
 _MOST_WEAKNESSES = 5
 _FAULTS = {
-    "auc": "Its AUC is clearly worse",
-    "sensitivity": "Its sensitivity is clearly worse",
-    "calibration": "Its risks are off",
+    "auc": "Its AUC was clearly worse",
+    "sensitivity": "Its sensitivity was clearly worse",
+    "calibration": "Its risks were off",
 }
 
 
@@ -85,7 +85,7 @@ def group_sections(
         )
         said = (
             " ".join(subgroup_sentences(subgroups, subject))
-            or "No subgroup is clearly worse, though a small one could hide much."
+            or "No subgroup was clearly worse, though a small one could hide much."
         )
         yield Section("by-subgroup", "Subgroups", [Paragraph(said), table], style)
     if comparators:
@@ -112,20 +112,20 @@ def comparator_sentences(comparators: Sequence[Comparator], subject: Subject) ->
     for found in comparators:
         name = subject.names.column(found.column)
         if not (found.auc and found.difference):
-            yield f"{name} is recorded for too few patients to be scored."
+            yield f"{name} was recorded for too few patients to be scored."
             continue
         yield (
-            f"{name}{' (a low score meaning ill)' * found.reversed} has an AUC of {area(found.auc.value)} in the "
-            f"{plural(found.count, 'patient')} who have it. On them {contrast('the model', 'it', found.difference)}."
+            f"{name}{' (a low score meaning ill)' * found.reversed} had an AUC of {area(found.auc.value)} in the "
+            f"{plural(found.count, 'patient')} who had it. In them {contrast('the model', name, found.difference)}."
         )
 
 
 def contrast(one: str, other: str, gap: Estimate) -> str:
-    """`A does better than B: the difference in AUC is …`, where `gap` is the AUC of `one` less that of the `other`."""
-    judged = f"{one} cannot be told from {other}"
+    """`A did better than B: the difference in AUC was …`, where `gap` is the AUC of `one` less that of the `other`."""
+    judged = f"{one} did not differ clearly from {other}"
     if gap.low > 0 or gap.high < 0:
-        judged = f"{one} does {'better' if gap.low > 0 else 'worse'} than {other}"
-    return f"{judged}: the difference in AUC is {interval(gap, signed, 3)}"
+        judged = f"{one} did {'better' if gap.low > 0 else 'worse'} than {other}"
+    return f"{judged}: the difference in AUC was {interval(gap, signed, 3)}"
 
 
 def site_sentences(sites: Sequence[Subgroup]) -> Iterator[str]:
@@ -133,7 +133,7 @@ def site_sentences(sites: Sequence[Subgroup]) -> Iterator[str]:
     scored = sorted((site.auc.value, site.name) for site in sites if site.auc)
     if len(scored) == sum(site.scored for site in sites) > 1:
         (low, worst), (high, best) = scored[0], scored[-1]
-        yield f"By site, the AUC runs from {decimal(low)} ({worst}) to {decimal(high)} ({best})."
+        yield f"By site, the AUC ran from {decimal(low)} ({worst}) to {decimal(high)} ({best})."
     if unscored := [site.name for site in sites if not site.scored]:
         yield f"Not scored, for want of patients in a second class: {listed(unscored, 12)}."
 
@@ -143,8 +143,8 @@ def subgroup_sentences(subgroups: Sequence[Breakdown], subject: Subject) -> Iter
     for own in subgroups:
         if own.lower_within:
             yield (
-                f"Within the subgroups by {subject.names.column(own.column)}, the AUC is only "
-                f"{decimal(own.auc_within)} on average: the overall figure comes partly from telling those groups "
+                f"Within the subgroups by {subject.names.column(own.column)}, the AUC was only "
+                f"{decimal(own.auc_within)} on average: the overall figure came partly from telling those groups "
                 "apart."
             )
     for measure, fault in _FAULTS.items():
@@ -172,15 +172,15 @@ def completeness_sentences(groups: Sequence[Subgroup]) -> Iterator[str]:
         return
     complete, incomplete = groups
     if incomplete.count == 0:
-        yield "No patient lacks any of its findings, so how it does with some missing is untested."
+        yield "No patient lacked any of its findings, so how it does with some missing was not tested."
         return
     if not known(incomplete.count):
-        yield "Too few patients lack any of its findings to tell how it does with some missing."
+        yield "Too few patients lacked any of its findings to tell how it does with some missing."
         return
     if not complete.count:
-        yield f"{'Every' if complete.count == 0 else 'Nearly every'} patient lacks some of its findings."
+        yield f"{'Every' if complete.count == 0 else 'Nearly every'} patient lacked some of its findings."
         return
-    lacking = f"Some of its findings are missing in {plural(incomplete.count, 'patient')}"
+    lacking = f"Some of its findings were missing in {plural(incomplete.count, 'patient')}"
     if not incomplete.auc:
         yield f"{lacking}{'' if incomplete.scored else ', too few to score'}."
         return
@@ -188,5 +188,5 @@ def completeness_sentences(groups: Sequence[Subgroup]) -> Iterator[str]:
     calibration = ""
     if incomplete.observed and known(incomplete.predicted):
         predicted, observed = percent(incomplete.predicted), percent(incomplete.observed.value)
-        calibration = f"; it gives them a risk of {predicted} on average, and {observed} are cases"
-    yield f"{lacking}. Their AUC is {area(incomplete.auc.value)}{against}{calibration}."
+        calibration = f"; it gave them a risk of {predicted} on average, and {observed} were cases"
+    yield f"{lacking}. Their AUC was {area(incomplete.auc.value)}{against}{calibration}."

@@ -11,6 +11,7 @@ from plaindx.document.blocks import (
     Document,
     Figure,
     Interactive,
+    Link,
     Paragraph,
     References,
     Section,
@@ -18,7 +19,6 @@ from plaindx.document.blocks import (
     Table,
     Terms,
     Text,
-    Tiles,
     joined,
     pieces,
     plain,
@@ -27,23 +27,24 @@ from plaindx.document.blocks import (
 )
 from plaindx.document.build import document_of
 from plaindx.document.flow import flow_figure
-from plaindx.document.formats import count, plural
-from plaindx.document.frame import cohort_size
+from plaindx.document.formats import plural
 from plaindx.document.names import Names
-from plaindx.document.risks import CHECK_WHEN_KNOWN
+from plaindx.document.paper_results import (
+    Found,
+    abstract_sentences,
+    cohort_sentences,
+    see,
+    tested_sentences,
+    verdict_sections,
+)
 from plaindx.document.task import n_candidates, tasks_of
-from plaindx.document.tested import weighting_sentences
 from plaindx.document.tripod import Checklist, Work
-from plaindx.document.verdict import verdict_of
 from plaindx.results.analysis import Results
-from plaindx.results.check import Check
-from plaindx.results.validation import Validation
 
 B = TypeVar("B")
-Found = Results | Validation | Check
 
 _PLACED_APART = ("verdict", "risks", "calculator", "cohort", "methods")
-_FOR_THE_SCREEN = ("dependent", "other-models", "rule-key", "rule-settings")
+_FOR_THE_SCREEN = ("dependent", "other-cards", "other-models", "rule-key", "rule-settings")
 _GAPS = "Text like this is for you to supply, or to delete. Check every other sentence too: it is a draft."
 
 
@@ -52,7 +53,7 @@ def manuscript(found: Found) -> Document:
     report = document_of(found)
     parts = {section.name: section for section in report.sections}
     evidence = [_split(section) for section in report.sections if section.name not in _PLACED_APART]
-    results = [*_verdict(parts["verdict"]), *(block for main, _ in evidence for block in main)]
+    results = [*_main_results(found, parts["verdict"]), *(block for main, _ in evidence for block in main)]
     participants, further = _participants(found, parts["cohort"]), [block for _, rest in evidence for block in rest]
     present = {block.name for block in walk([*participants, *results, *further]) if isinstance(block, Table | Figure)}
     checklist = Checklist(_work(found), present)
@@ -102,56 +103,33 @@ def _within(blocks: Sequence[Block], name: str, kind: type[B]) -> list[B]:
 
 def _abstract(found: Found, report: Document) -> Iterator[Paragraph]:
     """Its figures: how many patients and cases there were, and the head of each verdict."""
-    names = Names(found.study, found.labels, found.units)
-    outcomes = [(t.name, t) for t in found.targets] if isinstance(found, Results) else [(found.target, found)]
-    counts = [
-        f"{count(own.class_counts[own.positive])} had {names.question(name, own.classes, own.positive)}"
-        for name, own in outcomes
-        if own.positive is not None
-    ]
-    size = cohort_size(found.n_rows, found.n_patients)
-    said: list[Text] = [f"There were {size}{': ' * bool(counts)}{'; '.join(counts)}."]
-    if isinstance(found, Results):
-        said += [
-            f"{names.column(own.name)} was not known for {count(own.table_one.missing)} of them."
-            for own in found.targets
-            if own.table_one.missing
-        ]
-        if found.flow and found.study.design.holdout:
-            said.append(f"Another {count(found.flow.held_out_patients)} were held out for testing.")
-    if not isinstance(found, Results):
-        said += [*weighting_sentences(found), *found.verdict[: len(found.scores) if isinstance(found, Check) else 1]]
-    elif tasks := tasks_of(found):
-        if n_models := max(len(task.stage.comparison) for task in tasks):
-            compared = f"{plural(n_models, 'model')} on {plural(n_candidates(found), 'candidate predictor')}"
-            yield Paragraph(
-                [strong("Methods."), f" We compared {compared}, testing each on patients whom it had not seen."]
-            )
-        for task in (task for task in tasks if task.stage is task.target.stages[-1]):
-            verdict = verdict_of(task)
-            said += [*verdict.doubts[:1], *verdict.lead, *verdict.recap[:1] * task.predicts, *verdict.card[:1]]
-    else:
-        said += [own.text for own in _within(report.sections, "best-rules", Paragraph)[:4]]
-    yield Paragraph(joined([strong("Results."), *said]))
+    tasks = tasks_of(found) if isinstance(found, Results) else []
+    if isinstance(found, Results) and (n_models := max((len(task.stage.comparison) for task in tasks), default=0)):
+        compared = f"{plural(n_models, 'model')} on {plural(n_candidates(found), 'candidate predictor')}"
+        yield Paragraph(
+            [strong("Methods."), f" We compared {compared}, testing each on patients whom it had not seen."]
+        )
+    rules = [own.text for own in _within(report.sections, "best-rules", Paragraph)[:4]]
+    yield Paragraph(joined([strong("Results."), *cohort_sentences(found), *abstract_sentences(found), *rules]))
 
 
 def _participants(found: Found, cohort: Section) -> list[Block]:
     target = found.targets[0].name if isinstance(found, Results) else found.target
     flow = [flow_figure(found.flow, target, Names(found.study, found.labels, found.units))] if found.flow else []
-    return [*flow, *_within([cohort], "by-outcome", Table)]
+    shown: list[Table | Figure] = [*flow, *_within([cohort], "by-outcome", Table)]
+    described = "The patients are described below", see(*dict.fromkeys(own.name for own in shown)), "."
+    return [Paragraph(joined([*cohort_sentences(found), described])), *shown]
 
 
-def _verdict(section: Section) -> Iterator[Block]:
-    """Each box of the verdict is a section, with all its sentences unfolded. Its tiles go: the tables have them."""
-    loose = [block for block in section.blocks if not isinstance(block, Section | Tiles)]
-    boxes = [block for block in section.blocks if isinstance(block, Section)]
-    for box in boxes:
-        inner = [own for own in walk(box.blocks) if not isinstance(own, Section | Tiles)]
-        yield Section(box.name, box.title, list(_as_prose(inner)))
-    if boxes:
-        yield from (block for block in loose if isinstance(block, Table))
+def _main_results(found: Found, verdict: Section) -> Iterator[Block]:
+    """What stands in the report's `verdict`, without its tiles: the tables have their figures."""
+    if not isinstance(found, Results):
+        tables = _within([verdict], "verdict", Table)
+        yield Section("verdict", "Main result", [Paragraph(" ".join(tested_sentences(found))), *tables])
+    elif tasks_of(found):
+        yield from verdict_sections(found)
     else:
-        yield Section("verdict", "Main result", list(_as_prose(loose)))
+        yield from _as_prose(_within([verdict], "verdict", Section))
 
 
 def _as_prose(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -159,7 +137,7 @@ def _as_prose(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
         match block:
             case Bullets(items):
-                yield Paragraph(joined(item for item in items if item != CHECK_WHEN_KNOWN))
+                yield Paragraph(joined(items))
             case Interactive():
                 yield from block.fallback
             case Section():
@@ -202,10 +180,17 @@ class _Numbers:
         self._counts = Counter[str]()
 
     def given(self, section: Section, prefix: str) -> Section:
-        """The section with numbers that start with `prefix`."""
-        return replace(section, blocks=[self._numbered(block, prefix) for block in section.blocks])
+        """The section with numbers that start with `prefix`. A link to one of its own tables reads as that number."""
+        own: dict[str, list[str]] = {}
+        blocks = [self._numbered(block, prefix, own) for block in section.blocks]
 
-    def _numbered(self, block: Block, prefix: str) -> Block:
+        def cited(piece: Text) -> Text:
+            return "; ".join(own[piece.to]) if isinstance(piece, Link) and piece.to in own else piece
+
+        blocks = [replace(b, text=list(map(cited, pieces(b.text)))) if isinstance(b, Paragraph) else b for b in blocks]
+        return replace(section, blocks=blocks)
+
+    def _numbered(self, block: Block, prefix: str, of_section: dict[str, list[str]]) -> Block:
         if isinstance(block, Section):
             return self.given(block, prefix)
         if not isinstance(block, Table | Figure):
@@ -213,7 +198,8 @@ class _Numbers:
         series = f"{'Table' if isinstance(block, Table) else 'Figure'} {prefix}"
         self._counts[series] += 1
         label = f"{series}{self._counts[series]}"
-        self.labels.setdefault(block.name, []).append(label)
+        for labels in (self.labels, of_section):
+            labels.setdefault(block.name, []).append(label)
         name = f"{label.lower().replace(' ', '-')}-{block.name.replace('table-1', 'patients')}"
         if isinstance(block, Table):
             return replace(block, name=name, caption=f"{label}. {block.caption}")

@@ -6,7 +6,7 @@ from plaindx.document import sources
 from plaindx.document.blocks import Text, joined
 from plaindx.document.formats import count, listed, percent, plural
 from plaindx.document.frame import cohort_size, rounding
-from plaindx.document.task import Task, n_candidates, names_of
+from plaindx.document.task import Task, analysed, n_candidates, names_of
 from plaindx.errors import in_words
 from plaindx.results.analysis import CARD, Design, Results, TargetResult
 from plaindx.study import Study
@@ -15,10 +15,10 @@ from plaindx.study.design import CARD_LINES, CARD_POINTS
 _MOST_NAMED = 30
 AUC_INTERVAL: Text = (
     ("a 95% interval in Wilson’s form", sources.WILSON),
-    (", at the sample size that matches DeLong’s variance", sources.DELONG),
+    (", at the sample size that matched DeLong’s variance", sources.DELONG),
 )
 CALIBRATION_AND_BENEFIT: Text = (
-    "Calibration was judged by regressing the outcome on the log-odds. Net benefit follows Vickers and Elkin",
+    "Calibration was judged by regressing the outcome on the log-odds. Net benefit followed Vickers and Elkin",
     sources.VICKERS,
     ".",
 )
@@ -56,7 +56,7 @@ def model_methods(tasks: Sequence[Task]) -> list[tuple[str, Text]]:
 def _data(results: Results) -> Iterator[Text]:
     study, design, names = results.study, results.study.design, names_of(results)
     yield (
-        f"We analysed {'a simulated cohort of ' * results.provenance.simulated}{patients_of(results)} with plaindx "
+        f"We studied {'a simulated cohort of ' * results.provenance.simulated}{patients_of(results)} with plaindx "
         f"{results.provenance.versions.get('plaindx', '')} (seed {design.seed})."
     )
     if design.include:
@@ -75,10 +75,11 @@ def _data(results: Results) -> Iterator[Text]:
     yield from derived_columns(study)
     candidates = n_candidates(results)
     yield f"There {'was' if candidates == 1 else 'were'} {plural(candidates, 'candidate predictor')}."
-    if ignored := study.with_role("ignore"):
-        yield f"We left out {listed(names.columns(ignored), _MOST_NAMED)}."
-    if aside := [name for entry in results.audit if entry.level == "set aside" for name in entry.columns]:
-        yield f"An automatic audit set aside {listed(names.columns(list(dict.fromkeys(aside))), _MOST_NAMED)}."
+    aside = {name: entry.kind for entry in results.audit if entry.level == "set aside" for name in entry.columns}
+    if left_out := [*study.with_role("ignore"), *(name for name, kind in aside.items() if kind == "no stage")]:
+        yield f"We left out {listed(names.columns(left_out), _MOST_NAMED)}."
+    if by_audit := [name for name, kind in aside.items() if kind != "no stage"]:
+        yield f"An automatic audit set aside {listed(names.columns(by_audit), _MOST_NAMED)}."
     if design.stages:
         yield (
             f"Predictors became known in stages ({listed(design.stages, _MOST_NAMED)}), and each stage used its own "
@@ -94,8 +95,7 @@ def _outcome(results: Results, target: TargetResult) -> str:
     if target.positive is None:
         return f"{question} ({plural(len(target.classes), 'class')})"
     competing = f"; competing event: {settings.competing}" if settings.competing else ""
-    unit = "patient" if results.n_rows == results.n_patients else "row"
-    return f"{question} ({plural(target.class_counts[target.positive], unit)}{competing})"
+    return f"{question} ({count(target.class_counts[target.positive])} of {analysed(results, target)}{competing})"
 
 
 def _models(tasks: Sequence[Task]) -> Iterator[Text]:
@@ -117,7 +117,7 @@ def _models(tasks: Sequence[Task]) -> Iterator[Text]:
     if "points" in families:
         yield (
             "Scores were fitted to imitate a penalised additive model of all findings, and had whole points. An "
-            "unknown finding was given neutral points, and the known findings that overlap with it counted for more."
+            "unknown finding was given neutral points, and the known findings that overlapped with it counted for more."
         )
         yield from _steering(results)
     if "tree" in families:
@@ -131,7 +131,7 @@ def _models(tasks: Sequence[Task]) -> Iterator[Text]:
     if families & {"tree", "rules"}:
         yield "Trees and rule lists shared a patient with a missing finding among their branches."
     if families & set(BAYESIAN):
-        yield "The Bayesian models build on Provan and Singh’s", sources.PROVAN, ", and summed a missing finding out."
+        yield "The Bayesian models built on Provan and Singh’s", sources.PROVAN, ", and summed a missing finding out."
         yield (
             "For them, a number without declared cuts was cut by Fayyad and Irani’s method",
             sources.FAYYAD,
@@ -250,20 +250,20 @@ def _threshold(task: Task) -> str:
 def _figures(tasks: Sequence[Task]) -> Iterator[Text]:
     by_site = bool(tasks[0].results.study.design.site)
     yield (
-        "The stated performance is that of this whole procedure: for each split, the model was chosen by its results "
+        "The stated performance was that of this whole procedure: for each split, the model was chosen by its results "
         "in the other splits (or was one fixed in advance, if none beat chance there). Its calibration and thresholds "
         "came from held-out probabilities of that split’s training patients."
     )
     spread = "" if by_site else " or the spread of the splits, whichever was larger"
-    yield f"The AUC is the mean within {'sites' if by_site else 'splits'}, with ", AUC_INTERVAL, f"{spread}."
+    yield f"The AUC was the mean within {'sites' if by_site else 'splits'}, with ", AUC_INTERVAL, f"{spread}."
     if any(task.predicts for task in tasks):
         yield (
-            "A recommended model’s AUC was lowered by the mean excess of a normal estimate truncated at the bar of "
-            "chance."
-        )
+            "An AUC that only narrowly beats chance tends to be too high, so a recommended model’s was lowered by the "
+            "mean excess of a normal estimate truncated at that bar"
+        ) + ("." if any(task.stage.auc_as_measured for task in tasks) else "; here that was under 0.005.")
     if any(task.target.positive is None for task in tasks):
         yield "With more than two classes, each was set against the rest and weighted by its share."
-    yield "Shares have Wilson intervals that count a patient once."
+    yield "Shares had Wilson intervals that counted a patient once."
     yield CALIBRATION_AND_BENEFIT
     yield from dict.fromkeys(sentence for task in tasks for sentence in _weighting(task))
 
@@ -293,7 +293,7 @@ def _further(tasks: Sequence[Task]) -> Iterator[Text]:
         yield "Existing scores were compared on the patients who had them, by DeLong’s paired difference in AUC."
     if any(task.stage.card and task.predicts for task in tasks):
         yield (
-            "The card’s odds ratios have Woolf (crude) and Wald (adjusted) intervals, and its likelihood ratios have "
+            "The card’s odds ratios had Woolf (crude) and Wald (adjusted) intervals, and its likelihood ratios had "
             "intervals by the log method."
         )
     if design.subgroups:
@@ -313,6 +313,6 @@ def _further(tasks: Sequence[Task]) -> Iterator[Text]:
     else:
         kind = "an internal–external" if design.site else "an internal"
         yield (
-            f"The model that is shown was fitted to all patients. This is {kind} validation: no separate cohort was "
+            f"The model that is shown was fitted to all patients. This was {kind} validation: no separate cohort was "
             "used."
         )

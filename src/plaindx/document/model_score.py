@@ -34,7 +34,7 @@ def _if_unknown(feature: Feature, points: int) -> str:
 
 
 def _unknown_advice(score: Additive) -> str:
-    rough = "; the risk is then approximate, and the calculator gives it more exactly" * bool(score.unknown)
+    rough = "; the risk is then approximate, and the report’s calculator gives it more exactly" * bool(score.unknown)
     return f"Where a finding is not known, add the points under “If unknown”{rough}."
 
 

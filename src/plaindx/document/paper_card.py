@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from plaindx.document import frame
 from plaindx.document.blocks import Block, Document, Paragraph, Section, joined
-from plaindx.document.card import card_at_a_glance, card_rule
+from plaindx.document.card import card_at_a_glance, card_rule, risk_of_each_total
 from plaindx.document.formats import count, plural
 from plaindx.document.performance import AUC_MEANING, INTERVALS, calibration_sentences, tiles
-from plaindx.document.task import Task
+from plaindx.document.task import Task, analysed
 from plaindx.document.verdict import steering_sentences, verdict_of, weighting_sentences
 from plaindx.errors import in_words
 from plaindx.results.analysis import ALL_STAGES
@@ -15,14 +15,15 @@ from plaindx.results.card import CardResult
 
 
 def card_page(task: Task, card: CardResult) -> Document:
-    """Its lines and zones, for whom it is meant, how well it did, and that it is for research."""
+    """Its lines, zones and risks, for whom it is meant, how well it did, and that it is for research."""
     results, doubts = task.results, verdict_of(task).doubts
-    cohort = frame.cohort_size(results.n_rows, results.n_patients)
+    cohort = analysed(results, task.target)
     if holdout := task.stage.holdout:
         cohort += f", and tested on {count(holdout.n_patients)} others"
     opening = frame.opening(results.provenance, f"Built on {cohort}", results.study.design.min_cell_count)
     blocks: list[Block] = [
         *card_at_a_glance(task, card),
+        *risk_of_each_total(task),
         Section("for-whom", "For whom", [Paragraph(joined(_for_whom(task)))]),
         Section("how-well", "How well it did", list(_how_well(task, card))),
     ]
@@ -56,4 +57,4 @@ def _how_well(task: Task, card: CardResult) -> Iterator[Block]:
         yield Paragraph(
             joined([*calibration_sentences(metrics, task.subject), "This study tested it on no separate cohort."])
         )
-    yield from map(Paragraph, steering_sentences(card, task.subject.names))
+    yield from map(Paragraph, steering_sentences(card, task.subject.names, "The authors’"))

@@ -45,9 +45,13 @@ def tiles(metrics: Metrics, subject: Subject, caption: Text = "") -> Tiles:
         shown.append(Tile("Always naming the commonest", rate(metrics.majority_accuracy)))
     else:
         own = metrics.per_class[subject.positive]
-        errors = {"Missed per 100": own.missed_per_100, "False alarms per 100": own.false_alarms_per_100}
+        errors = {"Missed cases": own.missed_per_100, "False alarms": own.false_alarms_per_100}
         shown = [Tile("Sensitivity", rate(own.sensitivity)), Tile("Specificity", rate(own.specificity))]
-        shown += [Tile(name, estimate(found, decimal, 1)) for name, found in errors.items() if found]
+        shown += [
+            Tile((name, aside(f"per 100 {subject.unit}")), estimate(found, decimal, 1))
+            for name, found in errors.items()
+            if found
+        ]
     return Tiles([Tile("AUC", estimate(metrics.auc, area)), *shown], caption)
 
 
@@ -55,17 +59,17 @@ def accuracy_sentences(metrics: Metrics, subject: Subject) -> Iterator[str]:
     """How often it is right, beside always naming the commonest class."""
     if metrics.accuracy and metrics.majority_accuracy:
         yield (
-            f"It is right for {percent(metrics.accuracy.value)} of {subject.unit}; always naming the commonest class "
-            f"is right for {percent(metrics.majority_accuracy.value)}."
+            f"It was right for {percent(metrics.accuracy.value)} of {subject.unit}; always naming the commonest class "
+            f"was right for {percent(metrics.majority_accuracy.value)}."
         )
     if subject.positive is not None:
         return
     if metrics.top3_accuracy and len(subject.levels) > 3:
-        yield f"The right diagnosis is among its top three for {percent(metrics.top3_accuracy.value)}."
+        yield f"The right diagnosis was among its top three for {percent(metrics.top3_accuracy.value)}."
     if metrics.common_accuracy and metrics.rare_accuracy:
         common = listed([subject.classes[label] for label in metrics.common_classes])
         yield (
-            f"It finds {percent(metrics.common_accuracy.value)} of the common classes ({common}) and "
+            f"It found {percent(metrics.common_accuracy.value)} of the common classes ({common}) and "
             f"{percent(metrics.rare_accuracy.value)} of the rest."
         )
 
@@ -76,7 +80,7 @@ def threshold_sentences(metrics: Metrics, subject: Subject, rule: str) -> Iterat
         return
     own = metrics.per_class[subject.positive]
     rates = {"sensitivity": own.sensitivity, "specificity": own.specificity}
-    if stated := [f"{name} is {percent(found.value)}" for name, found in rates.items() if found]:
+    if stated := [f"{name} was {percent(found.value)}" for name, found in rates.items() if found]:
         errors = ""
         if own.missed_per_100 and own.false_alarms_per_100:
             missed, alarms = decimal(own.missed_per_100.value, 1), decimal(own.false_alarms_per_100.value, 1)
@@ -90,9 +94,10 @@ def useless_threshold(metrics: Metrics, subject: Subject) -> Iterator[str]:
         return
     own = metrics.per_class[subject.positive]
     if own.sensitivity and own.sensitivity.value < 0.5:
-        yield "At its threshold it misses most cases, so go by the risk that it gives, not by its yes or no."
+        advice = subject.advice(", so go by the risk that it gives, not by its yes or no")
+        yield f"At its threshold it missed most cases{advice}."
     if own.specificity and own.specificity.value < 0.05:
-        yield "At its threshold it calls nearly everybody a case, so it rules out next to nobody."
+        yield "At its threshold it called nearly everybody a case, so it ruled out next to nobody."
 
 
 def calibration_faults(metrics: Metrics, subject: Subject) -> dict[str, str]:
@@ -111,22 +116,22 @@ def calibration_faults(metrics: Metrics, subject: Subject) -> dict[str, str]:
     if shifts:
         label, shift = max(shifts, key=lambda pair: abs(pair[1].value))
         whose = f" for {subject.classes[label]}" * (subject.positive is None)
-        evidence = f"the calibration intercept is {interval(shift)}, where 0 is ideal"
+        evidence = f"the calibration intercept was {interval(shift)}, where 0 is ideal"
         faults[f"too {'high' if shift.value < 0 else 'low'} on average{whose}"] = evidence
     return faults
 
 
 def _slope_text(slope: Estimate) -> str:
-    return f"the calibration slope is {interval(slope)}, where 1 is ideal"
+    return f"the calibration slope was {interval(slope)}, where 1 is ideal"
 
 
 def calibration_sentences(metrics: Metrics, subject: Subject) -> Iterator[str]:
     """Whether its probabilities mean what they say."""
     if faults := calibration_faults(metrics, subject):
-        yield f"Its probabilities are {in_words(list(faults))}: {'; '.join(faults.values())}."
+        yield f"Its probabilities were {in_words(list(faults))}: {'; '.join(faults.values())}."
     elif slope := metrics.calibration_slope:
         narrow = slope.low > 0.6 and slope.high < 1.5
-        judged = "agree with the observed rates" if narrow else "cannot be checked closely here"
+        judged = "agreed with the observed rates" if narrow else "could not be checked closely here"
         yield f"Its probabilities {judged}: {_slope_text(slope)}."
 
 

@@ -23,7 +23,8 @@ _SET_ASIDE = ("leak", "leak by being recorded", "later event", "follow-up time")
 _FEW_MISSING, _MANY_MISSING = 0.05, 0.5
 CHECK_WHEN_KNOWN = "Check that each finding is known when the decision is made."
 ASK_WHEN_KNOWN = (
-    'If one is not known when the decision is made, leave it out (role = "ignore" in study.toml), and run again.'
+    "If one is not known when the decision is made, leave it out (under Columns in the app, or by "
+    'role = "ignore" in study.toml), and run again.'
 )
 
 
@@ -61,15 +62,18 @@ def audit_warning(audit: Sequence[AuditEntry]) -> list[Paragraph]:
 def sample_size_sentence(size: SampleSize) -> str:
     """The patients that Riley's criteria ask for, beside those at hand."""
     return (
-        f"To choose among these findings ({plural(size.parameters, 'parameter')}), Riley’s criteria ask for "
-        f"{plural(size.needed, 'patient')}; there are {count(size.at_hand)}, with {count(size.cases)} in the smaller "
+        f"To choose among these findings ({plural(size.parameters, 'parameter')}), Riley’s criteria asked for "
+        f"{plural(size.needed, 'patient')}; there were {count(size.at_hand)}, with {count(size.cases)} in the smaller "
         "class."
     )
 
 
 def sample_size_risk(size: SampleSize, about: str = "") -> Risk:
     """Of high concern with under half the patients that are needed. `about` names the model where there are several."""
-    share, found = ratio(size.at_hand, size.needed), sample_size_sentence(size) + f" That is for {about}." * bool(about)
+    share, found = (
+        ratio(size.at_hand, size.needed),
+        sample_size_sentence(size) + f" That is for {about}." * bool(about),
+    )
     if not known(share):
         return Risk("Sample size", "plain", found)
     if share >= 1:
@@ -81,7 +85,7 @@ def sample_size_risk(size: SampleSize, about: str = "") -> Risk:
 def smallest_class_risk(class_counts: Sequence[int | None], enough: int, advice: str) -> Risk:
     """Where Riley's criteria do not apply: of high concern if a class has under half of `enough` patients."""
     smallest = min(class_counts, key=lambda n: n or 0)
-    found = f"The smallest class has {plural(smallest, 'patient')}."
+    found = f"The smallest class had {plural(smallest, 'patient')}."
     if (smallest or 0) >= enough:
         return Risk("Sample size", "good", found)
     return Risk("Sample size", "caution" if (smallest or 0) >= enough / 2 else "bad", found, advice)
@@ -89,11 +93,13 @@ def smallest_class_risk(class_counts: Sequence[int | None], enough: int, advice:
 
 def visits_risk(audit: Sequence[AuditEntry], n_rows: int, n_patients: int) -> Risk:
     """Of some concern where patients were told apart by their rows' content, with no id to go by."""
-    name, kept = "Repeat visits", f"{cohort_size(n_rows, n_patients)}, and a patient’s rows are kept together."
+    name, kept = "Repeat visits", f"{cohort_size(n_rows, n_patients)}, and a patient’s rows were kept together."
     if guessed := next((entry for entry in audit if entry.kind in ("repeat visits", "copied rows")), None):
-        return Risk(name, "caution", f"Going by their content, there are {kept}", advice_text(guessed))
+        return Risk(name, "caution", f"Going by their content, there were {kept}", advice_text(guessed))
     return Risk(
-        name, "good", f"There are {kept}" if n_rows != n_patients else "No sign of any: each row is one patient."
+        name,
+        "good",
+        f"There were {kept}" if n_rows != n_patients else "There was no sign of any: each row was one patient.",
     )
 
 
@@ -102,7 +108,7 @@ def doubt_risk(audit: Sequence[AuditEntry], targets: Sequence[str], doubts: Sequ
     name = "Doubted columns"
     if doubts:
         columns = listed(names.columns(list(dict.fromkeys(column for doubt in doubts for column in doubt.columns))))
-        found = f"The verdict rests on {columns or 'findings'}, which may give the outcome away."
+        found = f"The result rested on {columns or 'findings'}, which may give the outcome away."
         return Risk(name, "bad", found, ASK_WHEN_KNOWN)
     strong = [column for entry in audit if entry.kind == "near leak" for column in entry.columns]
     if suspects := list(dict.fromkeys([*(c for target in targets for c in doubted_columns(audit, target)), *strong])):
@@ -110,7 +116,7 @@ def doubt_risk(audit: Sequence[AuditEntry], targets: Sequence[str], doubts: Sequ
             name, "caution", f"Very closely tied to the outcome: {listed(names.columns(suspects))}.", ASK_WHEN_KNOWN
         )
     aside = [column for e in audit if e.kind in _SET_ASIDE and e.level == "set aside" for column in e.columns]
-    found = "No column in use seems to give the outcome away."
+    found = "No column in use seemed to give the outcome away."
     found += f" Set aside: {listed(names.columns(list(dict.fromkeys(aside))))}." * bool(aside)
     return Risk(name, "good", found, CHECK_WHEN_KNOWN)
 
@@ -122,10 +128,10 @@ def missing_risk(completeness: Sequence[Subgroup], without_outcome: float | None
         complete, incomplete = (group.count for group in completeness)
         if complete or incomplete:
             share = (incomplete or 0) / ((complete or 0) + (incomplete or 0))
-            who = f"{percent(share)} of patients lack some"
+            who = f"{percent(share)} of patients lacked some"
             if not (complete and incomplete):  # The other count is zero, or withheld.
-                who = f"{'Few or none' if complete else 'All or nearly all'} lack some"
-            gaps[f"{'No patient lacks any' if incomplete == 0 else who} of the model’s findings."] = share
+                who = f"{'Few or none' if complete else 'All or nearly all'} lacked some"
+            gaps[f"{'No patient lacked any' if incomplete == 0 else who} of the model’s findings."] = share
     advice = "Say why they are missing. The model may do worse where they are missing for other reasons."
     return gaps_risk(gaps, without_outcome, advice)
 
@@ -135,7 +141,7 @@ def gaps_risk(gaps: dict[str, float], without_outcome: float | None, advice: str
     if without_outcome:
         if without_outcome > max(gaps.values(), default=0):
             advice = "Say why. The figures are biased if those without an outcome differ from the rest."
-        gaps = gaps | {f"{percent(without_outcome)} of patients have no known outcome.": without_outcome}
+        gaps = gaps | {f"{percent(without_outcome)} of patients had no known outcome.": without_outcome}
     if not gaps:
         return Risk("Missing data", "plain", "Not judged here.", "See Table 1 for each finding’s missing values.")
     if (largest := max(gaps.values())) < _FEW_MISSING:

@@ -19,7 +19,7 @@ def shaped_card(task: Task, card: CardResult, reported: Task | None = None) -> l
     said, before = list(steering_sentences(card, task.subject.names)), []
     if reported and (earlier := reported.stage.card):
         lines = plural(len(earlier.lines), "line")
-        before.append(f"The report’s card of {lines} has an AUC of {interval(_stated(reported, earlier).auc, area)}.")
+        before.append(f"The report’s card of {lines} had an AUC of {interval(_stated(reported, earlier).auc, area)}.")
     return [
         *(Paragraph(warning, "warning") for warning in warnings),
         tiles(_stated(task, card), task.subject, f"In cross-validation, {card_rule(card)}. {INTERVALS}"),

@@ -84,9 +84,7 @@ def _recommended(task: Task, style: Fold) -> Iterator[Block]:
     elif not (model := stage.recommended):
         yield Paragraph("The fitted model and its calculator are left out, because they would give small counts away.")
     elif task.card_is_chosen:
-        yield Paragraph(
-            ["The recommended model is the card, which stands ", Link("in the verdict", f"verdict-{task.place}"), "."]
-        )
+        yield Paragraph(["The recommended model is ", Link("the card above", f"verdict-{task.place}"), "."])
     else:
         blocks = model_blocks(model, subject.names, zones=False)
         blocks += [zones_table(zones, subject, task.on_whom)] if (zones := task.headline.zones) else []

@@ -18,6 +18,7 @@ class Subject:
         positive: The place of the class whose patients are the cases, or None with many classes.
         visits: Whether some patients have several rows, so that a share of rows is no share of patients.
         weighted: Whether shares are weighted for a horizon or a stated prevalence, and so differ from the counts.
+        for_paper: Whether the sentences are for a manuscript, which tells its reader what was found and not what to do.
     """
 
     names: Names
@@ -26,6 +27,11 @@ class Subject:
     positive: int | None
     visits: bool = False
     weighted: bool = False
+    for_paper: bool = False
+
+    def advice(self, words: str) -> str:
+        """Words that tell the user what to do, or "" in a manuscript."""
+        return "" if self.for_paper else words
 
     @property
     def question(self) -> str:

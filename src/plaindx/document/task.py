@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from plaindx.document.formats import total
+from plaindx.document.frame import cohort_size
 from plaindx.document.names import Names
 from plaindx.document.subject import Subject
 from plaindx.results.analysis import ALL_STAGES, CARD, Holdout, Results, StageResult, TargetResult
@@ -19,21 +21,30 @@ def names_of(results: Results) -> Names:
     return Names(results.study, results.labels, results.units)
 
 
+def analysed(results: Results, target: TargetResult) -> str:
+    """`780 patients` or `900 rows of 780 patients`: those outside any holdout whose outcome is known."""
+    patients = results.n_patients and results.n_patients - (target.table_one.missing or 0)
+    return cohort_size(patients if results.n_rows == results.n_patients else total(target.class_counts), patients)
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Predicting one target from the findings of one stage. Each task has a verdict."""
+    """Predicting one target from the findings of one stage. Each task has a verdict.
+
+    `for_paper` is that of its `Subject`.
+    """
 
     results: Results
     target: TargetResult
     stage: StageResult
+    for_paper: bool = False
 
     @cached_property
     def subject(self) -> Subject:
         """What its figures are about."""
         target, visits = self.target, bool(self.target.design and self.target.design.by_patient)
-        return Subject(
-            names_of(self.results), target.name, target.classes, target.positive, visits, bool(target.weighting)
-        )
+        names, weighted = names_of(self.results), bool(target.weighting)
+        return Subject(names, target.name, target.classes, target.positive, visits, weighted, self.for_paper)
 
     @property
     def heading(self) -> str:

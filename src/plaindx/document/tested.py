@@ -41,7 +41,7 @@ def weighting_sentences(found: Tested) -> Iterator[str]:
     """Why shares differ from what the counts would give, if they do."""
     outcome = found.study.column(found.target)
     if lost := _left_out(found, "lost"):
-        yield f"Every share and AUC is weighted to allow for {plural(lost, 'more patient')} lost before the horizon."
+        yield f"Every share and AUC was weighted to allow for {plural(lost, 'more patient')} lost before the horizon."
     if outcome.prevalence:
         yield f"Predictive values and net benefit are for the stated prevalence of {percent(outcome.prevalence, 1)}."
 

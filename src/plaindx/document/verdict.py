@@ -1,4 +1,7 @@
-"""The verdict of one target and stage, in plain sentences."""
+"""The verdict of one target and stage, in plain sentences.
+
+What was measured is told in the past tense, so that a manuscript can take the same sentences as the report.
+"""
 
 from collections.abc import Iterator
 from itertools import accumulate
@@ -19,13 +22,22 @@ from plaindx.scoring.thresholds import Policy
 
 _MOST_LETTERS = 120  # In the list of a model's findings, which starts with the weightiest.
 _WHY_CHOSEN = {
-    "card": "of the models that can be read on a page, none does better by more than {margin} of AUC",
+    "card": "of the models that can be read on a page, none did better by more than {margin} of AUC",
     "simplest": (
-        "of the models that can be read on a page, it has the fewest lines among those within {margin} of the best AUC"
+        "of the models that can be read on a page, it had the fewest lines among those within {margin} of the best AUC"
     ),
-    "best": "of the models that can be read on a page, it is the simplest that is right about as often as the best",
-    "nearest": "of the models that can be read on a page, it comes nearest to the best on every measure",
-    "none_readable": "though none of them can be read on a page, it is the simplest within {margin} of the best AUC",
+    "best": "of the models that can be read on a page, it was the simplest that was right about as often as the best",
+    "nearest": "of the models that can be read on a page, it came nearest to the best on every measure",
+    "none_readable": "though none of them can be read on a page, it was the simplest within {margin} of the best AUC",
+}
+
+_STEERING = {
+    "max_lines": "a limit on lines",
+    "max_points": "a limit on points",
+    "max_findings": "a limit on findings",
+    "require": "requiring",
+    "direction": "a fixed direction for",
+    "cuts": "given thresholds for",
 }
 
 
@@ -55,9 +67,12 @@ def verdict_sentences(results: Results, target: TargetResult, stage: StageResult
 
 
 def verdict_of(task: Task) -> Verdict:
-    """It states only figures that the results hold, so it withholds what they withhold."""
+    """It states only figures that the results hold, so it withholds what they withhold.
+
+    For a paper it gives no advice, and leaves the sample size to the limitations.
+    """
     stage, subject, headline = task.stage, task.subject, task.headline
-    size = [sample_size_sentence(stage.sample_size)] if stage.sample_size else []
+    size = [sample_size_sentence(stage.sample_size)] if stage.sample_size and not task.for_paper else []
     others = [*groups.comparator_sentences(headline.comparators, subject), *groups.site_sentences(stage.sites)]
     if not (task.predicts and (metrics := headline.metrics)):
         return Verdict([], [_nothing(task), *_circular(task)], [], others, size, [])
@@ -74,12 +89,13 @@ def verdict_of(task: Task) -> Verdict:
         *_alerts(task),
         *groups.subgroup_sentences(headline.subgroups, subject),
         *weighting_sentences(task),
-        *steering_sentences(stage.card, subject.names),
+        *steering_sentences(stage.card, subject.names, "Our" if task.for_paper else "Your"),
         *_gain(task),
         *others,
     ]
     accuracy = list(performance.accuracy_sentences(metrics, subject))
-    rates = list(performance.threshold_sentences(metrics, subject, f"Calling a case {threshold_rule(task)}"))
+    calling = f"With the {task.title(stage.chosen)} calling a case {threshold_rule(task)}"
+    rates = list(performance.threshold_sentences(metrics, subject, calling))
     details = [
         *accuracy * bool(rates),
         *calibration * (not miscalibrated),
@@ -87,7 +103,12 @@ def verdict_of(task: Task) -> Verdict:
         *_references(task),
         *groups.completeness_sentences(headline.completeness),
     ]
-    recap = [*(rates or accuracy), *zones * is_tabled, *size, *[CHECK_WHEN_KNOWN] * (not stage.doubts)]
+    recap = [
+        *(rates or accuracy),
+        *zones * is_tabled,
+        *size,
+        *[CHECK_WHEN_KNOWN] * (not (stage.doubts or task.for_paper)),
+    ]
     lead = [_recommendation(task), _discrimination(task, metrics), *_holdout(task), *_circular(task)]
     return Verdict(list(_doubts(task)), lead, list(_card(task)), remarks, recap, details)
 
@@ -100,7 +121,7 @@ def threshold_rule(task: Task) -> str:
     if card and task.card_is_chosen and known(card.threshold_total):
         rule, why = (
             plural(card.threshold_total, "point"),
-            ", ".join(filter(None, (f"threshold {threshold_text(card.threshold)}", why))),
+            ", ".join(filter(None, (f"a risk of {threshold_text(card.threshold)}", why))),
         )
     return f"from {rule}" + f" ({why})" * bool(why)
 
@@ -120,28 +141,29 @@ def _doubts(task: Task) -> Iterator[str]:
                 "when they were recorded."
             )
         else:
-            yield f"This result rests on {columns}, which may give the outcome away: check before you trust it."
-    if task.stage.doubts:
+            advice = task.subject.advice(": check before you trust it")
+            yield f"This result rests on {columns}, which may give the outcome away{advice}."
+    if task.stage.doubts and not task.for_paper:
         yield ASK_WHEN_KNOWN
 
 
 def _nothing(task: Task) -> str:
     question, stage = task.subject.question, task.stage
     if stage.status == "no_findings":
-        return f"No finding is available to predict {question} here, so no model is recommended."
+        return f"No finding was available to predict {question} here, so no model is recommended."
     if not stage.metrics or (auc := stage.metrics.auc) is None:
         return (
-            f"The cohort is too small to tell whether anything predicts {question}: testing a model needs at least "
+            f"The cohort was too small to tell whether anything predicts {question}: testing a model needs at least "
             f"{LEAST_CASES} patients outside the largest class and, with sites, both classes in a site and outside it. "
             "No model is recommended."
         )
     if stage.status == "chance":
         return (
-            f"Nothing predicts {question} reliably better than chance: on held-out patients the AUC is "
-            f"{interval(auc, area)}. No model is recommended."
+            f"Nothing {'predicted' if task.for_paper else 'predicts'} {question} reliably better than chance: on "
+            f"held-out patients the AUC was {interval(auc, area)}. No model is recommended."
         )
     return (
-        f"Nothing could be shown to predict {question}, and the cohort is too small to tell. The held-out AUC is "
+        f"Nothing could be shown to predict {question}, and the cohort was too small to tell. The held-out AUC was "
         f"{interval(auc, area)}, but with so few patients outside the largest class, chance alone gives such a figure "
         "too often. No model is recommended."
     )
@@ -155,7 +177,8 @@ def _recommendation(task: Task) -> str:
     size, between = f"on {plural(stage.score(stage.chosen).n_columns, 'finding')}", ":"
     if stage.card and task.card_is_chosen and stage.card.lines:
         size, between = f"of {plural(len(stage.card.lines), 'line')}", ", on"
-    opening = f"To predict {task.subject.question}, use the {task.title(stage.chosen)} {size}"
+    verb = "we chose" if task.for_paper else "use"
+    opening = f"To predict {task.subject.question}, {verb} the {task.title(stage.chosen)} {size}"
     return f"{opening}{between} {findings}." if findings else f"{opening}."
 
 
@@ -164,13 +187,15 @@ def _discrimination(task: Task, metrics: Metrics) -> str:
     if stage.holdout and task.headline is stage.holdout and stage.metrics:
         return (
             f"In the holdout of {plural(stage.holdout.n_patients, 'patient')}, who took no part in building it, its "
-            f"AUC is {auc}; cross-validation on the others gave {interval(stage.metrics.auc, area)}."
+            f"AUC was {auc}; cross-validation on the others gave {interval(stage.metrics.auc, area)}."
         )
     if stage.sites:
         return (
-            f"With each site held out in turn, the mean AUC within sites is {auc}. Another hospital may fall outside "
+            f"With each site held out in turn, the mean AUC within sites was {auc}. Another hospital may fall outside "
             "that interval."
         )
+    if task.for_paper:
+        return f"In cross-validation, its AUC was {auc}."
     return f"On new patients like these, expect an AUC of {auc}."
 
 
@@ -179,11 +204,11 @@ def _holdout(task: Task) -> Iterator[str]:
     if not holdout:
         return
     if (auc := holdout.metrics.auc) is None:
-        yield f"The holdout of {plural(holdout.n_patients, 'patient')} has only one class, so it gives no AUC."
+        yield f"The holdout of {plural(holdout.n_patients, 'patient')} had only one class, so it gave no AUC."
     elif auc and auc.low <= 0.5:
-        yield "The holdout does not confirm it: there it is not reliably better than chance."
+        yield "The holdout did not confirm it: there it was not reliably better than chance."
     elif auc and folds and auc.high < folds.low:
-        yield "It does clearly worse in the holdout, so go by that figure."
+        yield f"It did clearly worse in the holdout{task.subject.advice(', so go by that figure')}."
 
 
 def _circular(task: Task) -> Iterator[str]:
@@ -202,8 +227,10 @@ def _card(task: Task) -> Iterator[str]:
         return
     size = f"of {plural(len(card.lines), 'line')} " * bool(card.lines)
     gap = card.against_recommended and card.against_recommended.estimate
-    as_well = "will serve as well: it " * bool(gap and gap.value >= -task.results.study.design.margin / 2)
-    reached = f"For use by hand, the card {size}{as_well}has an AUC of {area(card.metrics.auc.value)}"
+    as_well = task.subject.advice("will serve as well: it ") * bool(
+        gap and gap.value >= -task.results.study.design.margin / 2
+    )
+    reached = f"For use by hand, the card {size}{as_well}had an AUC of {area(card.metrics.auc.value)}"
     reached += " in cross-validation" * bool(holdout)
     if holdout and holdout.card_metrics and holdout.card_metrics.auc:
         reached += f", and of {area(holdout.card_metrics.auc.value)} in the holdout"
@@ -213,7 +240,7 @@ def _card(task: Task) -> Iterator[str]:
         both = f"{decimal(card.metrics.auc.value, places)} against {decimal(own.value, places)}"
         why = " The AUC that is stated for that model also allows for its having been chosen."
         yield (
-            f"On the same folds it has {both} for the {task.title(task.stage.chosen)}, a difference of "
+            f"On the same folds it had {both} for the {task.title(task.stage.chosen)}, a difference of "
             f"{interval(gap, signed, 3)}.{why * (area(own.value) != area(value_of(task.stage.metrics.auc)))}"
         )
 
@@ -228,7 +255,7 @@ def _better(task: Task) -> Iterator[str]:
         rivals.append(f"the {task.stage.score(rival.model).title}" + f", by {by}" * bool(by))
     if rivals:
         yield (
-            f"{'One model does' if len(task.stage.better) == 1 else 'Other models do'} clearly better: "
+            f"{'One model did' if len(task.stage.better) == 1 else 'Other models did'} clearly better: "
             f"{'; '.join(rivals)}."
         )
 
@@ -237,7 +264,7 @@ def _never_found(task: Task) -> Iterator[str]:
     if missed := task.stage.never_found:
         classes = task.subject.classes
         yield (
-            f"It never puts {len(missed)} of the {len(classes)} diagnoses first in a patient who has them: "
+            f"It never put {len(missed)} of the {len(classes)} diagnoses first in a patient who had them: "
             f"{listed([classes[label] for label in missed], 24)}."
         )
 
@@ -245,12 +272,12 @@ def _never_found(task: Task) -> Iterator[str]:
 def _alerts(task: Task) -> Iterator[str]:
     for alert in task.stage.alerts:
         flagged = (
-            f"{task.subject.classes[alert.label]} is flagged from a risk of {threshold_text(alert.threshold)}, even "
-            "when it is not first"
+            f"{task.subject.classes[alert.label]} was flagged from a risk of {threshold_text(alert.threshold)}, even "
+            "when it was not first"
         )
         if alert.sensitivity and alert.flagged:
             flagged += (
-                f": that finds {interval(alert.sensitivity, percent)} of those who have it, and flags "
+                f": that found {interval(alert.sensitivity, percent)} of those who had it, and flagged "
                 f"{percent(alert.flagged.value)} of all {task.subject.unit}"
             )
         yield f"{flagged}."
@@ -261,21 +288,21 @@ def weighting_sentences(task: Task) -> Iterator[str]:
     if not (found := task.target.weighting):
         return
     true = percent(found.true_share, 1)
-    sample = f" (in this sample it is {percent(found.sample_share, 1)})" * known(found.sample_share)
+    sample = f" (in this sample it was {percent(found.sample_share, 1)})" * known(found.sample_share)
     if found.from_prevalence:
         yield f"Risks, predictive values and net benefit are for the stated prevalence of {true}{sample}."
     else:
         yield (
-            f"Allowing for patients lost before the horizon, as every risk here does, {true} have the outcome by then."
+            f"Allowing for patients lost before the horizon, as every risk here does, {true} had the outcome by then."
         )
 
 
-def steering_sentences(card: CardResult | None, names: Names) -> Iterator[str]:
+def steering_sentences(card: CardResult | None, names: Names, whose: str = "Your") -> Iterator[str]:
     """What the user's constraints cost the card, and how many cards were tried before it."""
     steering = card and card.steering
     if steering and steering.cost and (gap := steering.cost.estimate):
-        cost = f"change its AUC by {interval(gap, signed, 3)}" if gap.low or gap.high else "cost it nothing"
-        yield f"Your settings for the card ({_settings(names, steering.settings)}) {cost}."
+        cost = f"changed its AUC by {interval(gap, signed, 3)}" if gap.low or gap.high else "cost it nothing"
+        yield f"{whose} settings for the card ({_settings(names, steering.settings)}) {cost}."
     if tried := names.study.design.variants_tried:
         yield (
             f"These settings were chosen after seeing the results of {plural(tried, 'earlier card')}. Choices made "
@@ -284,20 +311,20 @@ def steering_sentences(card: CardResult | None, names: Names) -> Iterator[str]:
 
 
 def _settings(names: Names, keys: list[str]) -> str:
-    """`max_lines; require for Age; cuts for 11 columns`, from keys such as "columns.age.require"."""
+    """`a limit on lines; requiring Age; given thresholds for 11 columns`, from keys such as "columns.age.require"."""
     columns: dict[str, list[str]] = {}
     for key in keys:
         section, _, setting = key.rpartition(".")
         columns.setdefault(setting, []).extend(names.columns(section.split(".", 1)[1:]))
     whose = {setting: plural(len(own), "column") if len(own) > 2 else listed(own) for setting, own in columns.items()}
-    return "; ".join(f"{setting} for {own}" if own else setting for setting, own in whose.items())
+    return "; ".join(f"{_STEERING[setting]} {own}".rstrip() for setting, own in whose.items())
 
 
 def _gain(task: Task) -> Iterator[str]:
     if (gain := task.stage.gain) and gain.estimate:
         stages = [stage.stage for stage in task.target.stages]
         earlier = stages[stages.index(task.stage.stage) - 1]
-        yield f"Over the stage before ({earlier}), the AUC changes by {interval(gain.estimate, signed, 3)}."
+        yield f"Over the stage before ({earlier}), the AUC changed by {interval(gain.estimate, signed, 3)}."
 
 
 def _choice(task: Task) -> Iterator[str]:
@@ -322,5 +349,5 @@ def _choice(task: Task) -> Iterator[str]:
 
 def _references(task: Task) -> Iterator[str]:
     scores = map(task.stage.score, task.stage.against_references)
-    if reached := [f"{score.title} has an AUC of {area(score.auc.value)}" for score in scores if score.auc]:
+    if reached := [f"{score.title} had an AUC of {area(score.auc.value)}" for score in scores if score.auc]:
         yield f"For comparison, on every finding: {in_words(reached)}."

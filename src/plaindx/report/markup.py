@@ -149,7 +149,8 @@ class Page:
 
     def _tiles(self, block: Tiles) -> Markup:
         tiles = (
-            _element("div", _element("dt", t.name) + _element("dd", self.text(t.value)), t.tone) for t in block.tiles
+            _element("div", _element("dt", self.text(t.name)) + _element("dd", self.text(t.value)), t.tone)
+            for t in block.tiles
         )
         return _element("dl", _all(tiles), "tiles") + self._note(block.caption)
 

@@ -46,7 +46,9 @@ DECLARED: dict[type, dict[str, Treatment]] = {
     ),
     flow.Exclusion: _fields(safe="reason condition", counts="rows patients"),
     summary.TableOne: _fields(
-        safe="target classes columns_omitted classes_omitted", counts="counts missing total rows", parts="columns"
+        safe="target classes columns_omitted classes_omitted",
+        counts="counts missing total rows",
+        parts="columns held_out",
     ),
     summary.ColumnSummary: _fields(
         safe="name label kind unit", counts="missing", figures="difference", parts="quartiles overall levels"
