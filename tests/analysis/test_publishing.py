@@ -148,16 +148,17 @@ def test_a_new_field_is_private_until_it_is_declared():
 
 
 def test_each_field_of_the_results_has_been_given_thought():
-    undeclared, stale = set(), set()
+    undeclared, stale, seen = set(), set(), set()
 
     def visit(kind):
         for part in get_args(kind):
             visit(part)
-        if isinstance(kind, type) and is_dataclass(kind):
+        if isinstance(kind, type) and is_dataclass(kind) and kind not in seen:
             own, hints = declared(kind), get_type_hints(kind)
             saved = {field.name for field in fields(kind) if field.metadata.get("data", True)}
             undeclared.update((kind.__name__, name) for name in saved - own.keys())
             stale.update((kind.__name__, name) for name in own.keys() - hints.keys())
+            seen.add(kind)
             for name in saved & {name for name in own if own[name] == "part"}:
                 visit(hints[name])
 

@@ -81,7 +81,7 @@ def test_a_score_is_checked_as_it_stands(tmp_path):
     table.write_csv(tmp_path / "t.csv")
     scores = ["--score", "score", "--score", "2 * (marker > 5) + (pain = 'severe')"]
     output = plaindx("check", tmp_path / "t.csv", "--target", "ill", *scores, "--out", tmp_path / "out")
-    assert "who have both" in " ".join(output.split())
+    assert "who had both" in " ".join(output.split())
     known = table.drop_nulls("score")
     ill, results = known["ill"] == "yes", json.loads((tmp_path / "out/results.json").read_text())
     assert results["auc"] == pytest.approx(roc_auc_score(ill, known["score"]))
@@ -135,7 +135,7 @@ def test_shares_of_cases_allow_for_those_lost_before_the_horizon():
     lost, page = len(other) - found.n_patients, render(found)
     assert f"The share of cases is {found.prevalence:.1%} here" in page
     assert f"{lost:,} more patients lost" in page
-    assert f"{lost / len(other):.0%} of patients have no known outcome" in page
+    assert f"{lost / len(other):.0%} of patients had no known outcome" in page
     assert "ill = yes by 1,000 days" in found.verdict[0]
 
 
@@ -160,7 +160,7 @@ def test_a_minus_sign_turns_a_score_round():
 
 def test_a_composite_outcome_reads_as_yes():
     study = dx.Study(columns={"bad": {"role": "target", "formula": "ill = 'yes' OR grade = 'c'"}})
-    assert "predicts bad = yes" in dx.check(ward(), study, score="marker").verdict[0]
+    assert "predicted bad = yes" in dx.check(ward(), study, score="marker").verdict[0]
 
 
 def test_a_weak_subgroup_is_set_against_the_sensitivity_of_all_other_cases():

@@ -49,6 +49,7 @@ def test_any_layout_takes_any_change_and_keeps_the_rest(text, changes):
         ("codes", {"1": "pain, severe", "2": 'a "b"'}),
         ("levels", ["none", "1,5", "007", 2]),
         ("require", True),
+        ("prevalence", 0.011),
     ],
 )
 def test_what_a_control_shows_reads_back_as_its_value(key, value):
@@ -75,6 +76,7 @@ def test_a_share_may_be_typed_as_a_percentage(text, share):
             {"columns": {"ill": {"role": "target", "competing": "a = 1"}}},
             "“Competing event” needs “Length of follow-up”",
         ),
+        ({"columns": {"ill": {"role": "target", "threshold": 0.2, "min_sensitivity": 0.9}}}, "Both “Call a case from"),
         ({"design": {"site": "a", "patient_id": "a"}}, "'a' is both"),
     ],
 )
@@ -93,6 +95,13 @@ def test_the_readers_notes_point_to_a_control(tmp_path):
     assert "set “Rows to drop at the end” to 0 under “Change how the file is read”" in said
     assert "with “Encoding” under “Change how the file is read”" in said
     assert "--" not in said and "[data]" not in said
+
+
+def test_a_table_without_a_header_asks_for_as_many_names_as_it_has_columns(tmp_path):
+    (path := tmp_path / "ward.csv").write_text("".join(f"{age},1,0\n" for age in range(20, 50)))
+    with pytest.raises(PlaindxError) as question:
+        source_of(path, Study())
+    assert "Type its 3 column names. If a row" in Failure.of(question.value).message
 
 
 def test_each_stages_model_is_offered_and_no_card_where_nothing_predicts(tmp_path):

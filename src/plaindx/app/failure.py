@@ -31,7 +31,7 @@ class Failure(PlaindxError):
         if isinstance(error, Failure):
             return error
         if isinstance(error, Ambiguity):
-            return cls(without_options(str(error)), error)
+            return cls((without_options if error.choices else on_screen)(str(error)), error)
         if isinstance(error, PlaindxError):
             return cls(on_screen(str(error)))
         if isinstance(error, OSError):

@@ -118,8 +118,8 @@ FIELDS: dict[str, dict[str, Field]] = {
         "patient_id": Field("Patient id", "The column that says whose row it is", names_a_column=True),
         "one_row_each": _switch("Each row is a different patient", "Worked out from the table"),
         "site": Field("Site", "Each site is held out in turn", names_a_column=True),
-        "include": Field("Who is in the study", "Such as age >= 18"),
-        "holdout": Field("Holdout", "Rows kept for testing, such as year >= 2020"),
+        "include": Field("Who is in the study", "age >= 18 AND sex = 'female'"),
+        "holdout": Field("Holdout", "Rows that only test: year >= 2020"),
         "subgroups": Field("Subgroups to report", "Such as sex, ward", _words, names_a_column=True),
         "stages": Field("Stages, earliest first", "Such as bedside, laboratory, imaging", _words),
         "min_cell_count": Field("Smallest count to publish", "Such as 11. No model is then saved", number),
@@ -171,6 +171,8 @@ def text_of(key: str, value: Any) -> str:
     """What a control shows for a value. Several formulas under `include` read as one."""
     if value is None or isinstance(value, bool):
         return "true" if value else ""
+    if key in FIELDS["columns"] and FIELDS["columns"][key].parse is _share:
+        return f"{100 * value:.10g}%"
     if key == "include":
         return " AND ".join(f"({part})" if len(value) > 1 else part for part in value)
     if isinstance(value, Mapping):

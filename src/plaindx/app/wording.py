@@ -13,6 +13,10 @@ _REWORDINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"^(?:data|design|models|columns\..+?)(?:\.\w+)?: (.)", lambda found: found[1].upper()),
     (r"^Time and horizon go", f"{_LABELS['time']} and {_LABELS['horizon']} go"),
     (r"^Competing needs time and horizon", "{competing} needs {time} and {horizon}".format(**_LABELS)),
+    (r"^Both threshold and min_sensitivity", "Both {threshold} and {min_sensitivity}".format(**_LABELS)),
+    # Advice on how to read a file, or on the design.
+    (r"In the study \(--study\), under \[data\], write names = .* with (\d+) names", r"Type its \1 column names"),
+    (r"write its number, as in header = 1", "give its number as {header} under [data]".format(**_LABELS)),
     (r"In the study \(--study\), u", "U"),
     (r" in the study \(--study\)", ""),
     (r"--patient-id \(patient_id under \[design\] in the study\)", f"{_LABELS['patient_id']} under [design]"),
@@ -24,6 +28,7 @@ _REWORDINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r" and horizon = (\S+) in the study, with competing", r" and {horizon} to \1, with {competing}".format(**_LABELS)),
     (r"set range or missing", "set {range} or {missing}".format(**_LABELS)),
     (rf"(?:pass|(?P<word>with)) --{_KEY}", lambda found: f"{found['word'] or 'set'} {_label(found)} under [data]"),
+    # The tables of the study file. Only advice on another cohort's file names a column's table.
     (r"(?<=nder )\[data\]", "“Change how the file is read”"),
     (r"(?<=nder )\[design\]", "Audit, Design"),
     (r'(?<=nder )\[columns\.".*?"\]', "“Match a column”"),

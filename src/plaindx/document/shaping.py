@@ -38,7 +38,7 @@ def why_no_card(task: Task, card: CardResult | None) -> str | None:
     if not task.predicts:
         return " ".join(verdict_of(task).lead)
     if card is None:
-        return "This report has no card. A card needs two classes: choose which count as a case, and run again."
+        return "A card needs two classes. Under Outcome, tick those that count as a case, and run again."
     if not card.metrics.auc or card.metrics.auc.low <= 0.5:
         return f"This card is not reliably better than chance: its AUC is {interval(card.metrics.auc, area)}."
     return None

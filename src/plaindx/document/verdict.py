@@ -23,6 +23,7 @@ from plaindx.scoring.thresholds import Policy
 _MOST_LETTERS = 120  # In the list of a model's findings, which starts with the weightiest.
 _WHY_CHOSEN = {
     "card": "of the models that can be read on a page, none did better by more than {margin} of AUC",
+    "card_nearly": "of the models that can be read on a page, none gained enough over it on held-out patients",
     "simplest": (
         "of the models that can be read on a page, it had the fewest lines among those within {margin} of the best AUC"
     ),
