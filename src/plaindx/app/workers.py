@@ -101,7 +101,8 @@ class Worker:
                     if job is self._current:
                         self._kill()
                         if again:
-                            self._spawn()
+                            with suppress(OSError):  # The next job tries again, and reports it.
+                                self._spawn()
                     job.failure = Failure(_CANCELLED)
                     job.ended.set()
 
@@ -112,9 +113,11 @@ class Worker:
     def _spawn(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, self._warm_up), name="plaindx worker")
-        self._process.start()
-        theirs.close()
+        # As a daemon it cannot hold up the server's exit, whatever has gone wrong.
+        process = context.Process(target=_serve, args=(theirs, self._warm_up), name="plaindx worker", daemon=True)
+        with theirs:
+            process.start()
+        self._process = process
 
     def _kill(self) -> None:
         self._process.kill()
@@ -122,13 +125,16 @@ class Worker:
 
     def _work(self) -> None:
         while job := self._waiting.get():
-            with self._lock:
-                if job.ended.is_set():
-                    continue
-                if not self._process.is_alive():
-                    self._spawn()
-                self._current, pipe = job, self._pipe
-            outcome = _follow(job, pipe)
+            try:
+                with self._lock:
+                    if job.ended.is_set():
+                        continue
+                    if not self._process.is_alive():
+                        self._spawn()
+                    self._current, pipe = job, self._pipe
+                outcome = _follow(job, pipe)
+            except Exception as error:  # No new process, or a value that cannot be sent. Later jobs need this thread.
+                outcome = None, Failure.of(error)
             with self._lock:
                 self._current = None
                 if not job.ended.is_set():

@@ -1,6 +1,7 @@
 """The command line: a thin shell over the library."""
 
 import io
+import os
 import sys
 
 from plaindx.cli.commands import app
@@ -10,6 +11,11 @@ from plaindx.counting.processes import collect_seldom
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # A Windows console's code page may lack a letter of a user's name.
+            # Windows would write to a file in a code page, which lacks most letters that a column's name can have.
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
     collect_seldom()
-    app(prog_name="plaindx")
+    arguments = sys.argv[1:]
+    if sys.platform == "win32":
+        # Its shells leave `~` to the program. Typer would also expand patterns, and read `a1.csv` for `a[1].csv`.
+        arguments = list(map(os.path.expanduser, arguments))
+    app(arguments, prog_name="plaindx")

@@ -183,6 +183,16 @@ def open_app(
 
 
 @app.command()
+def shortcut() -> None:
+    """Put an icon on your desktop that starts the app."""
+    from plaindx.cli.desktop import add_shortcut
+    from plaindx.cli.running import mistakes_reported, say
+
+    with mistakes_reported():
+        say(f"To start the app, double-click {add_shortcut()}")
+
+
+@app.command()
 def export(
     model: o.Model,
     to: Annotated[Format, typer.Option(case_sensitive=False, help="The format to write.")],
