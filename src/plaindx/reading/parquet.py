@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
@@ -30,27 +31,31 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 class Parquet:
-    """`frame` is lazy. In a folder, subfolders named `site=A` give a column."""
+    """A table on disk, with its number of `rows` and its columns' `names`. Subfolders named `site=A` give a column."""
 
     def __init__(self, path: Path) -> None:
-        self.files = files = _files_in(path) if path.is_dir() else [path]
-        frame = _scan(path, files)
+        self.files = _files_in(path) if path.is_dir() else [path]
+        frame = _scan(path, self.files)
         schema = frame.collect_schema()
         self.rows = frame.select(pl.len()).collect().item()
         check_shape(0, len(schema))
         kept = {place: name for place, name in enumerate(schema) if not _PANDAS_INDEX.fullmatch(name)}
         self.names = list(kept.values())
         self.notes = [Note("the unnamed index that pandas stored was left out")] if len(kept) < len(schema) else []
-        levels = _dictionaries(files, [name for name in self.names if schema[name] == pl.Categorical])
-        columns = (pl.nth(p).cast(pl.Enum(levels[n])) if n in levels else pl.nth(p) for p, n in kept.items())
-        self.frame = frame.select(columns) if levels or self.notes else frame
+        self._stored = frame.select(pl.nth(list(kept))) if self.notes else frame
+
+    @cached_property
+    def frame(self) -> pl.LazyFrame:
+        """The table, still on disk."""
+        return _with_levels(self._stored, self.files)
 
     def collect(self) -> pl.DataFrame:
+        """The table, in memory."""
         check_shape(self.rows, len(self.names))
-        return self.frame.collect()
+        return _with_levels(self._stored.collect().lazy(), self.files).collect()
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        frame = self.frame.select(pl.nth([self.names.index(name) for name in columns]))
+        frame = _with_levels(self._stored.select(pl.nth([self.names.index(name) for name in columns])), self.files)
         size = max(1, _BATCH_CELLS // len(columns))
         return (frame.slice(start, size).collect() for start in range(0, self.rows, size))
 
@@ -65,19 +70,31 @@ def _scan(path: Path, files: Sequence[Path]) -> pl.LazyFrame:
     return frame.drop([name for name in above if name not in stored])  # Folders above the table are no part of it.
 
 
-def _dictionaries(files: Sequence[Path], names: list[str]) -> dict[str, list[str]]:
-    """Each column's levels in declared order, which Polars does not keep. Each row group has its own dictionary."""
-    if not names:
-        return {}
-    import pyarrow.parquet
+def _with_levels(frame: pl.LazyFrame, files: Sequence[Path]) -> pl.LazyFrame:
+    """With each categorical column as an Enum of the levels that the files declare, whose order Polars does not keep.
 
-    found: dict[str, list[list[str]]] = {name: [] for name in names}
-    for path in files:
-        with path.open("rb") as handle:
-            file = pyarrow.parquet.ParquetFile(handle, read_dictionary=names)
-            for group in range(file.num_row_groups):
-                table = file.read_row_group(group, names, use_pandas_metadata=False)
-                for name in names:
-                    found[name] += [chunk.dictionary.to_pylist() for chunk in table[name].chunks]
-    levels = {name: list(dict.fromkeys(chain.from_iterable(lists))) for name, lists in found.items()}
-    return {name: declared for name, declared in levels.items() if len(declared) <= MOST_LEVELS}
+    Values that only a file's later row groups have come last.
+    """
+    schema = frame.collect_schema()
+    if not (places := {name: place for place, name in enumerate(schema) if schema[name] == pl.Categorical}):
+        return frame
+    found = frame.select(pl.nth(list(places.values())).unique(maintain_order=True).drop_nulls().implode()).collect()
+    lists = [*chain.from_iterable(_first_dictionaries(file, list(places)) for file in files), found.row(0, named=True)]
+    levels = {name: list(dict.fromkeys(chain.from_iterable(own[name] for own in lists))) for name in places}
+    return frame.with_columns(
+        pl.nth(places[name]).cast(pl.Enum(own)) for name, own in levels.items() if len(own) <= MOST_LEVELS
+    )
+
+
+def _first_dictionaries(path: Path, names: list[str]) -> list[dict[str, list[str]]]:
+    """The levels that the first row group declares for these columns: a list of one, or of none if there is no row."""
+    from arro3.core import dictionary_dictionary
+    from arro3.io import read_parquet
+
+    with path.open("rb") as file:
+        try:
+            # One row brings them all. More could span two groups, whose levels together may make arro3 abort.
+            rows = islice(read_parquet(file, batch_size=1), 1)
+            return [{name: dictionary_dictionary(row.column(name)).to_pylist() for name in names} for row in rows]
+        except Exception as error:  # arro3 has no type of its own for a damaged file.
+            raise pl.exceptions.ComputeError(str(error)) from error
