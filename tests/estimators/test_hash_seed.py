@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 _FIT_ALL = """
 import json
 import polars as pl
@@ -17,6 +19,7 @@ for model in models:
 """
 
 
+@pytest.mark.slow
 def test_tied_columns_give_the_same_bytes_under_another_hash_seed():
     first, second = (
         subprocess.check_output([sys.executable, "-c", _FIT_ALL], env=os.environ | {"PYTHONHASHSEED": seed})

@@ -9,7 +9,7 @@ import plaindx as dx
 from plaindx.catalogue import candidates_for
 from plaindx.cohort.prepare import prepare
 from plaindx.evaluation.contest import Contest, hold_contests
-from plaindx.evaluation.finishing import finish
+from plaindx.evaluation.finishing import calibrated
 from plaindx.evaluation.problem import problem_for
 from plaindx.export.plain import to_json
 from plaindx.points.learner import CARD
@@ -81,14 +81,14 @@ def test_a_folds_models_do_not_depend_on_its_own_outcomes():
 
 
 @pytest.mark.parametrize("design", [{}, {"site": "site"}])
-def test_a_folds_calibration_and_thresholds_are_fitted_to_other_patients(design):
+def test_a_folds_calibration_is_fitted_to_other_patients(design):
     study = quick(columns={"ill": {"min_sensitivity": 0.9}}, **design)
     problem = problem_of(ward().with_columns(site=pl.int_range(300) % 3), study)
     (standings,) = hold_contests([Contest(problem, [CARD], extras=False)])
     y, test = problem.y.copy(), problem.plan.splits[0].test
     y[test] = 1 - y[test]
-    one, other = (finish(replace(standings.card, problem=own), 0) for own in (problem, replace(problem, y=y)))
-    assert (one.threshold, one.bounds, one.model.to_dict()) == (other.threshold, other.bounds, other.model.to_dict())
+    one, other = (calibrated(replace(standings.card, problem=own), 0) for own in (problem, replace(problem, y=y)))
+    assert one.to_dict() == other.to_dict()
 
 
 def test_the_papers_design_reserves_rows_and_drops_repeats():

@@ -1,6 +1,7 @@
 """The card of an analysis: its tables, zones and steering, and the workshop that reshapes it."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -8,9 +9,13 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import plaindx as dx
+from plaindx.cohort.encode import new_patients
 from plaindx.cohort.prepare import prepare
+from plaindx.evaluation.choice import choose
+from plaindx.evaluation.matching import matched
 from plaindx.evaluation.workshop import CardWorkshop
 from plaindx.export.tables import cutoffs_table
+from plaindx.schema.frames import Frame
 from tests.cohorts import last, quick, ward
 
 TABLE = ward(1500)
@@ -32,12 +37,17 @@ def test_the_card_is_recommended_within_the_margin_and_its_cost_is_stated_beyond
     random = np.random.default_rng(0)
     signs = random.integers(0, 2, (2000, 20))
     ill = signs.sum(axis=1) + random.logistic(size=2000) > 10
-    stage = last(dx.analyze(pl.DataFrame(signs).with_columns(ill=ill, grade=0), quick()))
+    table = pl.DataFrame(signs).with_columns(ill=ill, grade=0)
+    stage = last(dx.analyze(table, quick()))
     assert (stage.choice.reason, stage.choice.passed_over[0].model) == ("simplest", "card")
     assert stage.card.against_recommended.estimate.high < 0
     assert stage.card_model.model.n_lines == 10
     close = [score for score in stage.comparison if score.auc.value >= stage.score(stage.choice.best).auc.value - 0.01]
     assert stage.chosen == min(close, key=lambda score: score.n_lines).model
+    assert stage.steering is None
+    steered = last(dx.analyze(table, quick(columns={"column_0": {"direction": "falling"}})))
+    assert steered.steering.cost.estimate.value < -0.005
+    assert steered.steering.free_auc.value == pytest.approx(stage.metrics.auc.value, abs=0.005)
 
 
 def test_the_table_of_totals_can_be_counted_by_hand(results):
@@ -47,11 +57,73 @@ def test_the_table_of_totals_can_be_counted_by_hand(results):
     rows = cutoffs_table(results.targets).rows(named=True)
     assert [row["cutoff"] for row in rows] == np.unique(totals).tolist()
     for row in rows:
-        at, called = totals == row["cutoff"], totals >= row["cutoff"]
+        at = totals == row["cutoff"]
         assert (row["patients"], row["cases"]) == (at.sum(), ill[at].sum())
-        assert (row["sensitivity"], row["ppv"]) == pytest.approx((called[ill].mean(), ill[called].mean()))
         assert row["predicted"] == pytest.approx(risks[at].mean())
     assert ((totals >= card.threshold_total) == (last(results).card_model.predict(TABLE) == "yes")).all()
+
+
+def on_paper(stage, table):
+    """Each patient's total, with the printed points for an unknown finding."""
+    model = stage.card_model
+    cohort, _ = new_patients(Frame.of(table), model.schema, model.model.features, quick().data)
+    return model.model.totals(cohort)[:, 1]
+
+
+def test_the_rates_at_each_total_hold_on_fresh_patients_and_those_of_its_own_patients_do_not():
+    def rates(totals, table, cutoffs):
+        ill, called = (table["ill"] == "yes").to_numpy(), totals >= np.array(cutoffs)[:, None]
+        return called[:, ill].mean(axis=1) + 1 - called[:, ~ill].mean(axis=1)
+
+    fresh, stated, own = ward(3000, 99, signal=0.5, noise=20), [], []
+    for seed in range(8):
+        table = ward(250, seed, signal=0.5, noise=20)
+        card, model = CardWorkshop(prepare(table, quick()), quick(folds=5)).card()
+        rows, stage = card.cutoffs[2:-2], SimpleNamespace(card_model=model)
+        cutoffs = [row.cutoff for row in rows]
+        truth = rates(on_paper(stage, fresh), fresh, cutoffs)
+        stated += list([row.sensitivity.value + row.specificity.value for row in rows] - truth)
+        own += list(rates(on_paper(stage, table), table, cutoffs) - truth)
+    assert abs(np.mean(stated)) < 0.03 < 0.06 < np.mean(own)
+
+
+def test_a_card_has_one_set_of_figures_and_they_are_those_of_its_paper_total():
+    table = ward(900, missing=0.25).with_columns(late=pl.int_range(900) >= 500)
+    study = quick(compare=["card"], columns={"late": {"role": "ignore"}}, holdout="late", repeats=2)
+    stage, late = last(dx.analyze(table, study)), table.filter("late")
+    card, holdout = stage.card, stage.holdout
+    for metrics, cutoffs in ((card.metrics, card.cutoffs), (holdout.card_metrics, holdout.card_cutoffs)):
+        (row,) = (row for row in cutoffs if row.cutoff == card.threshold_total)
+        for name in ("sensitivity", "specificity", "ppv", "npv"):
+            assert astuple(getattr(row, name)) == pytest.approx(astuple(getattr(metrics.per_class[1], name)))
+    called, ill = on_paper(stage, late) >= card.threshold_total, (late["ill"] == "yes").to_numpy()
+    assert holdout.card_metrics.accuracy.value == pytest.approx(np.mean(called == ill))
+    assert holdout.metrics.accuracy.value == pytest.approx(np.mean((stage.recommended.predict(late) == "yes") == ill))
+
+
+def test_a_fold_is_matched_to_the_saved_model_by_rank():
+    trained, saved = np.repeat([0.1, 0.2, 0.9], 100), np.arange(300)[::-1] / 300
+    tested = np.repeat([0.9, 0.2, 0.05], 50)
+    risks = saved[matched(tested, np.zeros(150, np.int32), trained, saved, 0)].reshape(3, 50)
+    assert risks.mean(axis=1) == pytest.approx([5 / 6, 1 / 2, 0], abs=0.01)
+    assert trained[matched(tested[:100], np.arange(100) % 2, trained, trained, 1)].tolist() == tested[:100].tolist()
+
+
+def test_the_card_does_not_lose_to_a_score_that_is_hardly_better():
+    def entry(name, auc, n_lines):
+        return SimpleNamespace(name=name, aucs=np.full(4, auc), n_lines=n_lines, n_columns=5, readable=True)
+
+    problem = CardWorkshop(prepare(ward(), quick()), quick())._problem
+    for card, chosen in ((0.845, ("card", "card")), (0.835, ("card", "card_nearly")), (0.83, ("short", "simplest"))):
+        entries = [entry("card", card, 8), entry("short", 0.842, 12), entry("long", 0.85, 30)]
+        taken, choice = choose(problem, entries, range(4))
+        assert (taken.name, choice.reason) == chosen
+
+
+def test_a_model_that_beat_the_card_is_stated_to_be_better():
+    for seed in range(6):
+        stage = last(dx.analyze(ward(150, seed, signal=0.7, noise=8), quick(compare=["points", "naive_bayes"])))
+        assert stage.chosen == "card" or stage.metrics.auc.value > stage.card.metrics.auc.value
 
 
 def test_the_odds_ratios_are_those_of_logistic_regressions(results):
@@ -82,7 +154,9 @@ def test_the_zones_hold_on_fresh_patients(positive):
 def test_by_default_a_strong_model_puts_nobody_whom_it_calls_a_case_in_the_low_zone():
     stage = last(dx.analyze(ward(2000, signal=6), quick(columns={"ill": {"threshold": 0.1}})))
     assert stage.card.zones.zones[0].totals[1] == stage.card.threshold_total - 1
-    assert stage.card.zones.sensitivity.value > 0.97
+    cases = ward(5000, 1, signal=6).filter(ill="yes")
+    found = np.mean(on_paper(stage, cases) >= stage.card.threshold_total)
+    assert stage.card.zones.sensitivity.value == pytest.approx(found, abs=0.015)
 
 
 def test_steering_is_obeyed_and_priced(results):
@@ -129,7 +203,9 @@ def test_the_workshop_gives_the_figures_of_a_full_analysis():
 
 
 def test_two_zones_that_part_at_the_threshold_show_the_figures_at_the_threshold(data):
-    study = dx.Study(models={"compare": ["points"]}).updated(target="Diagnosis", ignore="Management")
+    study = dx.Study(models={"compare": ["card"]}, design={"folds": 4, "repeats": 1}).updated(
+        target="Diagnosis", ignore="Management"
+    )
     results = dx.analyze(data / "appendicitis/app_data_782.xlsx", study)
     card = last(results).card
     _, high = card.zones.zones

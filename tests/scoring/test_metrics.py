@@ -168,3 +168,17 @@ def test_a_threshold_settles_on_the_better_side_of_a_shared_probability(asked, l
     own = np.repeat([0.1, 0.2, 0.3], [4, 6, 90])
     for held_out in (0.201, 0.25):
         assert own[own >= settled(held_out, own, asked)].min() == lowest
+
+
+def test_a_weighted_predictive_value_of_one_has_the_interval_of_the_true_prevalence():
+    """No false alarm in 100 controls leaves room for many among the 4,900 whom they stand for."""
+    y = np.repeat([1, 0], 100).astype(np.int32)
+    answers = Answers.of_patients(y, weights=np.where(y == 1, 0.04, 1.96))
+    low = intervals.wilson(1.0, 0.0, 20).low
+    assert answers.risk(1, np.arange(200) < 20).low == pytest.approx(low / (low + 49 * (1 - low)))
+
+
+def test_repeats_do_not_narrow_the_interval_of_a_rate():
+    rows, hits = np.tile(np.arange(100), 3), np.random.default_rng(0).random(300) < 0.7
+    answers = Answers(np.ones(300, np.int32), np.full((300, 2), 0.5), hits.astype(np.int32), rows, rows, rows * 0)
+    assert answers.accuracy().low == pytest.approx(intervals.wilson(hits.mean(), 0.0, 100).low)

@@ -33,7 +33,7 @@ def check_scores(
     rows, y, weights = outcomes_of(who, target, study)
     cohort = who.cohort.take(rows)
     everyone = Answers.of_patients((y == target.positive).astype(np.int32), cohort.patients, cohort.sites, weights)
-    threshold = Policy.of(study.column(target.name), everyone.y, 1).fixed(everyone.y) or 0.5
+    threshold = Policy.of(study.column(target.name), everyone.y, 1, weights).fixed(everyone.y, weights) or 0.5
     scores = {name: values_of(cohort[name]) for name in names}
     risks = [Number(name, _as_fraction(values, name, study)) for name, values in scores.items()]
     checked = []

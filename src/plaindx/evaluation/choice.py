@@ -42,6 +42,7 @@ def choose(problem: Problem, entries: Sequence[Entry], splits: Sequence[int]) ->
     """The entry to recommend, judged on these splits alone, and why.
 
     It is the first that falls short of the best by no more than is allowed: the card, and then by fewest lines.
+    The card is also taken if it falls short by no more than that of the model that would take its place.
     """
     margin, readable = problem.study.design.margin, [entry for entry in entries if entry.readable]
     pool = sorted(readable or entries, key=lambda entry: (entry.name != CARD, entry.n_lines, entry.n_columns))
@@ -51,6 +52,9 @@ def choose(problem: Problem, entries: Sequence[Entry], splits: Sequence[int]) ->
     behind = means.max(axis=0) - means
     in_margins = behind / list(allowed.values())
     place = int(np.maximum(in_margins.max(axis=1), margin).argmin())
+    best = pool[int(means[:, 0].argmax())].name
+    if place and pool[0].name == CARD and (in_margins[0] - in_margins[place]).max() <= margin:
+        return pool[0], Choice("card_nearly", best, margin)
     passed_over = [
         PassedOver(entry.name, measures[worst], float(behind[number, worst]))
         for number, (entry, worst) in enumerate(zip(pool[:place], in_margins.argmax(axis=1), strict=False))
@@ -62,7 +66,7 @@ def choose(problem: Problem, entries: Sequence[Entry], splits: Sequence[int]) ->
         reason = "nearest"
     else:
         reason = "best" if problem.n_classes > 2 else "card" if pool[place].name == CARD else "simplest"
-    return pool[place], Choice(reason, pool[int(means[:, 0].argmax())].name, margin, passed_over)
+    return pool[place], Choice(reason, best, margin, passed_over)
 
 
 def _margins_allowed(problem: Problem) -> dict[Measure, float]:

@@ -11,7 +11,7 @@ from plaindx.scoring.intervals import Estimate, Share
 MOST_CUTOFFS = 2000
 
 
-def cutoff_table(answers: Answers, values: Numbers) -> list[Cutoff]:
+def cutoff_table(answers: Answers, values: Numbers, held_out: tuple[Answers, Numbers] | None = None) -> list[Cutoff]:
     """A row for each value that patients have, from the lowest. With over 2,000 values, for that many quantiles.
 
     The intervals take a patient's several rows to tell no more than one.
@@ -19,6 +19,8 @@ def cutoff_table(answers: Answers, values: Numbers) -> list[Cutoff]:
     Args:
         answers: Each row once, with the cases as class 1.
         values: The total or score of each answer, none missing. A higher one means a higher risk.
+        held_out: If the score was built on those rows, other answers and their values. The sensitivity and all that
+            follows it then come from these.
     """
     if not len(values):
         return []
@@ -26,14 +28,13 @@ def cutoff_table(answers: Answers, values: Numbers) -> list[Cutoff]:
     if len(cutoffs) > MOST_CUTOFFS:
         cutoffs = np.unique(np.quantile(values, np.arange(MOST_CUTOFFS) / MOST_CUTOFFS, method="lower"))
     place, n = cutoffs.searchsorted(values, "right") - 1, len(cutoffs)
-    weights = np.ones(len(values)) if answers.weights is None else answers.weights
-    rows_each = np.bincount(answers.patients)[answers.patients]
-    terms = (None, 1 / rows_each, weights, weights**2 * rows_each)
-    # By value, then class: the rows, the patients, the weights, and what the weights add to a variance.
-    at = np.stack([np.bincount(2 * place + answers.y, term, 2 * n).reshape(n, 2) for term in terms], axis=-1)
-    above, below = at[::-1].cumsum(axis=0)[::-1], np.concatenate((0 * at[:1], at.cumsum(axis=0)[:-1]))
+    at = tested = _sums(answers, place, n)
+    if held_out:
+        tested = _sums(held_out[0], cutoffs.searchsorted(held_out[1], "right") - 1, n)
+    above, below = tested[::-1].cumsum(axis=0)[::-1], np.concatenate((0 * at[:1], tested.cumsum(axis=0)[:-1]))
+    weights = 1 if answers.weights is None else answers.weights
     predicted = np.bincount(place, weights * answers.proba[:, 1]) / at[:, :, 2].sum(axis=1)
-    ill = answers.y == 1
+    ill, ratio = answers.y == 1, answers.weight_ratio(1)
     patients, cases = _patients(place, answers.patients, n), _patients(place[ill], answers.patients[ill], n)
     table = []
     for k, cutoff in enumerate(cutoffs.tolist()):
@@ -43,12 +44,12 @@ def cutoff_table(answers: Answers, values: Numbers) -> list[Cutoff]:
                 cutoff=cutoff,
                 patients=patients[k],
                 cases=cases[k],
-                observed=_share(sick, well),
+                observed=_share(sick, well, ratio),
                 predicted=float(predicted[k]) if answers.scores is None else None,
                 sensitivity=_share(found, missed),
                 specificity=_share(cleared, false_alarms),
-                ppv=_share(found, false_alarms),
-                npv=_share(cleared, missed),
+                ppv=_share(found, false_alarms, ratio),
+                npv=_share(cleared, missed, 1 / ratio),
                 lr_positive=_likelihood_ratio((found, missed), (false_alarms, cleared)),
                 lr_negative=_likelihood_ratio((missed, found), (cleared, false_alarms)),
             )
@@ -56,7 +57,16 @@ def cutoff_table(answers: Answers, values: Numbers) -> list[Cutoff]:
     return table
 
 
-Sums = list[float]  # Of some rows, in the order of `terms` above.
+Sums = list[float]  # Of some answers: the rows, the patients, the weights, and what the weights add to a variance.
+
+
+def _sums(answers: Answers, place: Rows, n_places: int) -> Numbers:
+    """`Sums` by place and then by class. A row that was tested in several repeats counts once."""
+    weights = np.ones(len(place)) if answers.weights is None else answers.weights
+    answers_each = np.bincount(answers.patients)[answers.patients]
+    terms = (np.full(len(place), answers.n_rows / len(place)), 1 / answers_each, weights, weights**2 * answers_each)
+    cells = 2 * place + answers.y
+    return np.stack([np.bincount(cells, term, 2 * n_places).reshape(n_places, 2) for term in terms], axis=-1)
 
 
 def _patients(place: Rows, patients: Rows, n_places: int) -> list[int]:
@@ -72,10 +82,10 @@ def _value_and_variance(hits: Sums, misses: Sums) -> tuple[float, float]:
     return value, (hits[3] * (1 - value) ** 2 + misses[3] * value**2) / total**2
 
 
-def _share(hits: Sums, misses: Sums) -> Share | None:
+def _share(hits: Sums, misses: Sums, weight_ratio: float = 1.0) -> Share | None:
     if not hits[0] + misses[0]:
         return None
-    found = intervals.wilson(*_value_and_variance(hits, misses), hits[1] + misses[1])
+    found = intervals.wilson(*_value_and_variance(hits, misses), hits[1] + misses[1], weight_ratio)
     return Share(found.value, found.low, found.high, round(hits[0]), round(hits[0] + misses[0]))
 
 

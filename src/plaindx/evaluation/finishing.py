@@ -1,7 +1,7 @@
 """A fitted model gets its calibration and its thresholds, from probabilities of patients that it did not train on."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from plaindx.evaluation.entry import Entry, HeldOut
 from plaindx.evaluation.plan import are_representative, inner_splits
 from plaindx.evaluation.problem import Problem
 from plaindx.levels import level_text, match_levels
+from plaindx.points.score import PointsScore
 from plaindx.scoring.calibration import Calibration, fit_calibration
 from plaindx.scoring.thresholds import TIE, settled
 from plaindx.study import ColumnSettings
@@ -42,11 +43,21 @@ class Finished:
     alerts: dict[int, float]
 
     def probabilities(self, cohort: Cohort) -> Numbers:
+        """At the true prevalence, with a row per patient and a column per class."""
         return self.shift.apply(self.model.predict_proba(cohort))
+
+    def by_hand(self) -> Self:
+        """A card as it is used on paper."""
+        return replace(self, model=by_hand(self.model))
 
     def zones(self, risks: Numbers) -> Rows:
         """For probabilities of the positive class: 0 in the low zone, 1 in the middle one and 2 in the high one."""
         return np.searchsorted(self.bounds, risks + TIE, "right")
+
+
+def by_hand(card: PointsScore) -> PointsScore:
+    """The card whose risk follows from the total alone, with the printed points for an unknown finding."""
+    return replace(card, unknown=None)
 
 
 def sensitivity_not_to_miss(settings: ColumnSettings) -> float:
@@ -66,18 +77,35 @@ def classes_not_to_miss(name: str, classes: tuple[Any, ...], settings: ColumnSet
     return [place for place in dict.fromkeys(places) if place is not None]
 
 
-def finish(entry: Entry, split: int | None, *, zoned: bool = True) -> Finished:
-    """An entry's model of one split, or for None that of all the patients, finished without the rows that test it.
+def calibrated(entry: Entry, split: int | None) -> Any:
+    """An entry's model of one split, or for None that of all the patients, calibrated without the rows that test it."""
+    return _calibrated(entry, split)[0]
+
+
+def _calibrated(entry: Entry, split: int | None) -> tuple[Any, HeldOut]:
+    raw = entry.final if split is None else entry.fits[split].model
+    held_out = _held_out(entry, raw, split)
+    model = raw.calibrated(fit_calibration(held_out.y, held_out.proba, held_out.repeats))
+    return model.toward(entry.problem.target.positive), held_out
+
+
+def sample_of(problem: Problem) -> Rows:
+    """Enough of the saved models' training rows to show how a model's probabilities are spread in each class."""
+    rows = problem.plan.everyone
+    sizes = np.bincount(problem.y[rows])
+    return rows[:: 1 + sizes[sizes > 0].min() // _ENOUGH_CASES]
+
+
+def finish(entry: Entry, *, zoned: bool = True) -> Finished:
+    """An entry's model of all the patients, with its calibration and thresholds.
 
     Unless it is `zoned`, it gets no bounds, which saves predicting for its training rows.
     """
-    problem, raw = entry.problem, entry.final if split is None else entry.fits[split].model
-    held_out, positive, settings = _held_out(entry, raw, split), problem.target.positive, problem.settings
-    model = raw.calibrated(fit_calibration(held_out.y, held_out.proba, held_out.repeats)).toward(positive)
-    train = problem.training_rows(split)
+    problem, (model, held_out) = entry.problem, _calibrated(entry, None)
+    positive, settings, train = problem.target.positive, problem.settings, problem.plan.everyone
     threshold = problem.policy.fixed(problem.y[train], problem.weights_of(train))
     watched = classes_not_to_miss(problem.target.name, problem.target.classes, settings)
-    fitter = _ThresholdFitter(problem, train, held_out, raw, model)
+    fitter = _ThresholdFitter(problem, held_out, entry.final, model)
     if positive is not None and problem.policy.kind == "sensitivity":
         threshold = fitter.threshold(positive, problem.policy.value or 1)
     if positive is None or not zoned:
@@ -102,9 +130,8 @@ def _in_order(middle: float, high: float, threshold: float, settings: ColumnSett
 class _ThresholdFitter:
     """Thresholds for a finished model, from the held-out probabilities of its versions before calibration."""
 
-    def __init__(self, problem: Problem, train: Rows, held_out: HeldOut, raw: Any, model: Any) -> None:
-        sizes = np.bincount(problem.y[train])
-        self.rows = train[:: 1 + sizes[sizes > 0].min() // _ENOUGH_CASES]
+    def __init__(self, problem: Problem, held_out: HeldOut, raw: Any, model: Any) -> None:
+        self.rows = sample_of(problem)
         self.problem, self.held_out, self.raw, self.model = problem, held_out, raw, model
         self._probabilities: tuple[Numbers, Numbers] | None = None
 

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from plaindx.cohort.columns import Rows
 from plaindx.cohort.participants import Participants
-from plaindx.evaluation.card import answers_of, cutoffs_of
+from plaindx.evaluation.card import answers_of
 from plaindx.evaluation.comparators import against_score
+from plaindx.evaluation.cutoffs import cutoff_table
 from plaindx.evaluation.finishing import Finished
 from plaindx.evaluation.problem import Problem, outcomes_of
 from plaindx.evaluation.subgroups import breakdown, by_completeness
@@ -54,10 +55,12 @@ def try_on_holdout(held_out: Participants, problem: Problem, chosen: Finished, c
     )
     if card is None or positive is None:
         return found
-    answers = answers_of(card, cohort, y, positive, weights)
+    answers = answers_of(card.by_hand(), cohort, y, positive, weights)
+    card_zones = zones(card, answers)
     return replace(
         found,
+        zones=card_zones if chosen is card else found.zones,
         card_metrics=measure(answers, positive, card.threshold),
-        card_zones=zones(card, answers),
-        card_cutoffs=cutoffs_of(card, cohort, answers, positive),
+        card_zones=card_zones,
+        card_cutoffs=cutoff_table(answers.of_class(positive), card.model.totals(cohort)[:, positive]),
     )

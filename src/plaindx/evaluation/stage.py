@@ -7,7 +7,7 @@ import numpy as np
 from plaindx.cohort.columns import Numbers
 from plaindx.cohort.prepare import Prepared
 from plaindx.counting.tasks import run
-from plaindx.evaluation.card import describe_card
+from plaindx.evaluation.card import describe_card, steering_cost, try_card
 from plaindx.evaluation.chance import status_of
 from plaindx.evaluation.choice import choose, choose_for_each_fold, obedient
 from plaindx.evaluation.comparison import rivals_of, score_of
@@ -22,13 +22,15 @@ from plaindx.evaluation.procedure import Tested, as_stated, try_picks
 from plaindx.evaluation.sample_size import count_parameters, sample_size
 from plaindx.evaluation.sizes import by_size
 from plaindx.evaluation.subgroups import by_completeness, by_site
+from plaindx.evaluation.variants import steering_keys, unsteered_aucs
 from plaindx.evaluation.zones import alerts_of, zones_of
+from plaindx.points.learner import POINTS
 from plaindx.prediction.predictor import Predictor
 from plaindx.results.analysis import CARD, Circular, StageResult
-from plaindx.results.card import CardResult, Zones
+from plaindx.results.card import CardResult, SteeringCost, Zones
 from plaindx.results.reasons import Choice, SampleSize
 from plaindx.scoring.curves import curves_of_main_classes
-from plaindx.scoring.intervals import count_patients
+from plaindx.scoring.intervals import Estimate, count_patients
 from plaindx.scoring.model import columns_of
 
 _WORTH_TELLING = 0.005
@@ -38,8 +40,11 @@ def describe_stage(bare: StageResult, standings: Standings, prepared: Prepared) 
     """The result with all its figures and models, and the AUC of the whole procedure in each split."""
     chosen, choice, picks = _choices(standings)
     problem, positive = chosen.problem, chosen.problem.target.positive
-    tested = try_picks(picks, columns_of(chosen.final))
     saved = dict(zip((entry.name for entry in standings.own), run(_finish_final, chosen, standings.own), strict=True))
+    tested, on_paper = _tried(chosen, picks, saved[chosen.name], standings.card, saved.get(CARD))
+    if standings.card and on_paper and _gains_nothing(choice, tested, on_paper):
+        chosen, choice = standings.card, Choice("card_nearly", choice.best, choice.margin)
+        tested, on_paper = _tried(chosen, picks, saved[CARD], chosen, saved[CARD])
     answers, pooled, model = tested.answers, problem.pooled(tested.answers), saved[chosen.name]
     measured = tested.metrics(model.threshold)
     status = status_of(problem, answers, tested.aucs, measured.auc)
@@ -48,7 +53,7 @@ def describe_stage(bare: StageResult, standings: Standings, prepared: Prepared) 
     metrics = as_stated(problem, measured) if status == "predicts" else measured
     lowered = metrics.auc and measured.auc and measured.auc.value - metrics.auc.value >= _WORTH_TELLING
     reliance = reliance_of(tested, metrics.auc.value) if metrics.auc else []
-    card = _card(standings, saved, chosen, picks, tested)
+    card = _card(standings, saved[CARD], chosen, on_paper) if on_paper else None
     if card and chosen.name == CARD:
         zones: Zones | None = card.zones
     else:
@@ -79,6 +84,7 @@ def describe_stage(bare: StageResult, standings: Standings, prepared: Prepared) 
         comparators=comparators_of(prepared, problem.rows, pooled, positive),
         zones=zones,
         card=card,
+        steering=_steering(chosen, metrics.auc) if recommended else None,
         never_found=[] if positive is not None else _never_found(tested),
         alerts=alerts_of(model, tested),
         sample_size=_sample_size(problem, metrics.auc.value if recommended and metrics.auc else None),
@@ -90,7 +96,7 @@ def describe_stage(bare: StageResult, standings: Standings, prepared: Prepared) 
 def describe_circular(standings: Standings, defining: list[str]) -> Circular:
     """What is stated of a contest that could also use the columns `defining`, which define its outcome."""
     chosen, _, picks = _choices(standings)
-    return Circular(defining, chosen.candidate.title, as_stated(chosen.problem, try_picks(picks).metrics(None)).auc)
+    return Circular(defining, chosen.candidate.title, try_picks(picks, finish(chosen)).stated_auc)
 
 
 def _choices(standings: Standings) -> tuple[Entry, Choice, list[Entry]]:
@@ -102,19 +108,52 @@ def _choices(standings: Standings) -> tuple[Entry, Choice, list[Entry]]:
 
 
 def _finish_final(chosen: Entry, entry: Entry) -> Finished:
-    return finish(entry, None, zoned=entry is chosen or entry.name == CARD)
+    return finish(entry, zoned=entry is chosen or entry.name == CARD)
 
 
-def _card(
-    standings: Standings, saved: dict[str, Finished], chosen: Entry, picks: list[Entry], procedure: Tested
-) -> CardResult | None:
-    if (entry := standings.card) is None:
-        return None
-    tested = procedure if all(pick is entry for pick in picks) else try_picks([entry] * len(picks))
-    card = describe_card(entry, standings, saved[CARD], tested)
+def _tried(
+    chosen: Entry, picks: list[Entry], saved: Finished, card: Entry | None, saved_card: Finished | None
+) -> tuple[Tested, Tested | None]:
+    """The whole procedure, and beside it any card as it is used on paper.
+
+    A chosen card's decisions are those of the folds' cards, so that they agree with its table of cut-offs.
+    """
+    tested = try_picks(picks, saved, columns_of(chosen.final))
+    if card is None or saved_card is None:
+        return tested, None
+    if chosen is not card:
+        return tested, try_card(card, saved_card)
+    cards = [card] * len(picks)
+    exact = tested if picks == cards else try_picks(cards, saved)
+    return tested.deciding_as(exact), exact if _is_complete(card) else try_card(card, saved)
+
+
+def _is_complete(card: Entry) -> bool:
+    """Whether every row has all the findings of every fold's card, so that adding up by hand changes nothing."""
+    names = {feature.name for model in (card.final, *(fit.model for fit in card.fits)) for feature in model.features}
+    return all(card.problem.cohort[name].known.all() for name in names)
+
+
+def _gains_nothing(choice: Choice, procedure: Tested, card: Tested) -> bool:
+    """Whether the card was passed over for its AUC, and yet has as high a one as can be stated of the choice."""
+    passed_over = any(own.model == CARD and own.measure == "auc" for own in choice.passed_over)
+    ours, theirs = card.stated_auc, procedure.stated_auc
+    return bool(passed_over and ours and theirs and ours.value >= theirs.value)
+
+
+def _card(standings: Standings, saved: Finished, chosen: Entry, on_paper: Tested) -> CardResult:
+    entry = standings.card
+    assert entry is not None
+    card = describe_card(entry, standings, saved, on_paper)
     if entry is chosen:
         return card
-    return replace(card, against_recommended=entry.problem.difference(entry.aucs, chosen.aucs))
+    return replace(card, against_recommended=entry.problem.difference(on_paper.aucs, chosen.aucs))
+
+
+def _steering(chosen: Entry, auc: Estimate | None) -> SteeringCost | None:
+    if chosen.candidate.series != POINTS or not steering_keys(chosen.problem):
+        return None
+    return steering_cost(chosen, unsteered_aucs(chosen.problem, chosen.candidate.size), auc)
 
 
 def _predictors(stage: StageResult, standings: Standings, saved: dict[str, Finished]) -> dict[str, Predictor]:

@@ -138,7 +138,9 @@ def _zones(predictor: Predictor, answers: Answers) -> Zones | None:
         return None
     places, ill = zone_places(predictor.zones, answers.proba[:, positive]), answers.y == positive
     zones = [
-        ZoneResult(zone.name, zone.lowest, None, answers.share(places == place), answers.share(ill, places == place))
+        ZoneResult(
+            zone.name, zone.lowest, None, answers.share(places == place), answers.risk(positive, places == place)
+        )
         for place, zone in enumerate(predictor.zones)
     ]
     names, asked = np.array([zone.name for zone in zones])[places], predictor.study.column(predictor.target.name)

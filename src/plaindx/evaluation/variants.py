@@ -1,13 +1,14 @@
-"""Cards beside the main one: the card that nobody steered, and cards that do without a finding."""
+"""Scores beside the main ones: those that nobody steered, and cards that do without a finding."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from plaindx.cohort.columns import Number
+from plaindx.cohort.columns import Number, Numbers
+from plaindx.counting.tasks import run
 from plaindx.evaluation.problem import Problem
-from plaindx.points.learner import fit_card
+from plaindx.points.learner import fit_card, fit_detailed
 from plaindx.points.score import PointsScore
 from plaindx.points.steering import Steering
 from plaindx.scoring.auc import auc
@@ -31,10 +32,27 @@ def steering_keys(problem: Problem) -> list[str]:
 
 def unsteered_card(on: Training) -> PointsScore:
     """The card of these rows under none of the study's constraints."""
+    return fit_card(*_unsteered(on))
+
+
+def unsteered_aucs(problem: Problem, size: int) -> Numbers:
+    """In each split, the AUC of the detailed score of at most `size` findings under none of the study's constraints."""
+    return np.array(run(_unsteered_auc, (problem, size), range(len(problem.plan.splits))))
+
+
+def _unsteered_auc(shared: tuple[Problem, int], split: int) -> float:
+    problem, size = shared
+    (on, steering), rows = _unsteered(problem.training(split)), problem.plan.splits[split].test
+    score = fit_detailed(on, size, steering)
+    return auc(problem.y[rows], score.predict_proba(problem.part(rows, score)), problem.weights_of(rows))
+
+
+def _unsteered(on: Training) -> tuple[Training, Steering]:
+    """These rows without their declared cuts, and the steering that constrains nothing."""
     free = {c.name: Number(c.name, c.numbers) for c in on.cohort if isinstance(c, Number) and c.cuts}
     if free:
         on = replace(on, cohort=replace(on.cohort, columns=on.cohort.columns | free))
-    return fit_card(on, Steering(positive=Steering.of(on.study, on.positive).positive))
+    return on, Steering(positive=Steering.of(on.study, on.positive).positive)
 
 
 def card_without(problem: Problem, on: Training, column: str) -> PointsScore:

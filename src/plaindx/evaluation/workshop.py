@@ -11,12 +11,11 @@ from threadpoolctl import threadpool_limits
 from plaindx.cohort.columns import Category, Numbers
 from plaindx.cohort.prepare import Prepared
 from plaindx.errors import PlaindxError, suggest
-from plaindx.evaluation.card import describe_card
+from plaindx.evaluation.card import describe_card, try_card
 from plaindx.evaluation.contest import Contest, Standings, hold_contests
 from plaindx.evaluation.finishing import finish
 from plaindx.evaluation.predictors import predictor_of
 from plaindx.evaluation.problem import Problem, problem_for, rank_numbers
-from plaindx.evaluation.procedure import try_picks
 from plaindx.evaluation.target import check_steering, usable_columns
 from plaindx.evaluation.variants import steering_keys, unsteered_card
 from plaindx.points.learner import CARD, fit_card
@@ -89,8 +88,8 @@ class CardWorkshop:
                 self._unsteered_aucs = self._tested(problem, unsteered_card).entries[0].aucs
             if self._unsteered_aucs is not None:
                 standings = replace(standings, unsteered_aucs=self._unsteered_aucs)
-            saved = finish(entry, None)
-            card = describe_card(entry, standings, saved, try_picks([entry] * len(entry.fits)))
+            saved = finish(entry)
+            card = describe_card(entry, standings, saved, try_card(entry, saved))
         if self._unsteered_aucs is None:
             card = replace(card, steering=None)
         return card, predictor_of(entry, saved, self._stage, card)

@@ -12,7 +12,6 @@ from plaindx.prediction.zones import Zone
 from plaindx.results.analysis import Alert
 from plaindx.results.card import ZoneResult, Zones
 from plaindx.scoring.answers import Answers
-from plaindx.scoring.thresholds import TIE
 
 _NAMES: tuple[Literal["low", "middle", "high"], ...] = ("low", "middle", "high")
 
@@ -24,7 +23,7 @@ def zones_of(problem: Problem, saved: Finished, answers: Answers, tested: Rows, 
         problem: What the model predicts.
         saved: The model of all the patients, whose bounds these are.
         answers: The held-out answers.
-        tested: The zone of each answer, from 0 to 2, by the model that gave it.
+        tested: The zone of each answer, from 0 to 2.
         is_card: Whether to give each zone's totals.
     """
     if (positive := problem.target.positive) is None:
@@ -32,10 +31,7 @@ def zones_of(problem: Problem, saved: Finished, answers: Answers, tested: Rows, 
     totals, risks = risk_by_total(saved, positive) if is_card else (None, _training_risks(problem, saved, positive))
     own = saved.zones(risks)
     reached = np.unique(own)
-    if reached.tolist() == [0, 2] and np.array_equal(own == 2, risks + TIE >= (saved.threshold or 0)):
-        # Its high zone is just those whom it calls cases, so the two must show the same figures.
-        tested = np.where(answers.decided == positive, 2, 0)
-    # A zone that the saved model does not reach is joined to the next one up, for the folds' patients and for new ones.
+    # A zone that the saved model does not reach in its own patients is joined to the next one up.
     tested, ill = reached.take(reached.searchsorted(tested), mode="clip"), answers.y == positive
     zones = [
         ZoneResult(
@@ -43,7 +39,7 @@ def zones_of(problem: Problem, saved: Finished, answers: Answers, tested: Rows, 
             lowest=lowest,
             totals=None if totals is None else (int(totals[own == zone].min()), int(totals[own == zone].max())),
             patients=answers.share(tested == zone),
-            ill=answers.share(ill, tested == zone),
+            ill=answers.risk(positive, tested == zone),
         )
         for zone, lowest in zip(reached.tolist(), (0.0, *(saved.bounds[zone] for zone in reached[:-1])), strict=True)
     ]
@@ -71,10 +67,10 @@ def for_model_file(zones: Zones | None) -> tuple[Zone, ...]:
 
 
 def alerts_of(saved: Finished, tested: Tested) -> list[Alert]:
-    """For each `must_not_miss` class: the saved model's threshold, and how the folds' thresholds did."""
+    """For each `must_not_miss` class: the saved model's threshold, and how it does on held-out patients."""
     answers, asked, alerts = tested.answers, sensitivity_not_to_miss(tested.problem.settings), []
     for label, flagged in tested.flagged.items():
         ill = answers.y == label
-        shares = answers.share(flagged, ill), answers.share(flagged), answers.share(ill, flagged)
+        shares = answers.share(flagged, ill), answers.share(flagged), answers.risk(label, flagged)
         alerts.append(Alert(label, asked, saved.alerts[label], *shares))
     return alerts

@@ -8,7 +8,7 @@ from plaindx.cohort.flow import Flow
 from plaindx.cohort.summary import TableOne
 from plaindx.levels import Level
 from plaindx.prediction.predictor import Predictor
-from plaindx.results.card import CardResult, Cutoff, Zones
+from plaindx.results.card import CardResult, Cutoff, SteeringCost, Zones
 from plaindx.results.groups import Breakdown, Comparator, Subgroup
 from plaindx.results.reasons import Choice, Doubt, Rival, SampleSize, Skipped, UnusedSetting
 from plaindx.results.rules import RuleResults, RulesAgainstTrees
@@ -157,7 +157,7 @@ class Holdout:
         zones: As in `StageResult`.
         card_metrics: Of the card as it is saved, as are the next two.
         card_zones: Its zones.
-        card_cutoffs: Its table of totals, which here IS held out.
+        card_cutoffs: Its table of totals, all from these rows.
     """
 
     n_rows: int
@@ -178,8 +178,9 @@ class Holdout:
 class StageResult:
     """One comparison of models, and what came of it.
 
-    The figures from `metrics` on are held out, and describe the whole procedure: choosing a model, calibrating it and
-    fitting its thresholds. All but `holdout` come from the folds, which leave out the rows of `design.holdout`.
+    The figures from `metrics` on are held out, and describe the whole procedure: choosing a model and calibrating it.
+    Rates and zones are at the saved model's thresholds. All but `holdout` come from the folds, which leave out the
+    rows of `design.holdout`.
 
     Attributes:
         stage: Its name, or "all" in a study without stages.
@@ -208,6 +209,7 @@ class StageResult:
         circular: The result with the columns of `defined_by`.
         zones: With two classes, the chosen model's zones of risk.
         card: With two classes, whatever the status.
+        steering: What the study's steering costs the recommended model, if that is a detailed score.
         never_found: With more classes, the places of those that no held-out patient was rightly given.
         alerts: One for each `must_not_miss` diagnosis.
         sample_size: With two classes.
@@ -240,6 +242,7 @@ class StageResult:
     circular: Circular | None = None
     zones: Zones | None = None
     card: CardResult | None = None
+    steering: SteeringCost | None = None
     never_found: list[int] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     sample_size: SampleSize | None = None

@@ -87,7 +87,7 @@ class ZoneResult:
 
 @dataclass(frozen=True)
 class Zones:
-    """Low, middle and high risk. Each fold's bounds were fitted without the patients that they were tested on.
+    """Low, middle and high risk.
 
     Attributes:
         rule_out: The share of cases that should lie above the low zone.
@@ -125,12 +125,12 @@ class OtherCard:
 
 @dataclass(frozen=True)
 class SteeringCost:
-    """What the user's constraints cost the card.
+    """What the user's constraints cost a score.
 
     Attributes:
         settings: The keys of the study that steered it, such as "models.max_lines" or "columns.age.require".
-        free_auc: The held-out AUC of the card that is built without them.
-        cost: The steered card's AUC less that one's, on the same folds. Below zero, steering loses.
+        free_auc: The held-out AUC of the score that is built without them.
+        cost: The steered score's AUC less that one's, on the same folds. Below zero, steering loses.
     """
 
     settings: list[str]
@@ -140,13 +140,15 @@ class SteeringCost:
 
 @dataclass(frozen=True)
 class CardResult:
-    """The card of one stage. Only `lines` and `cutoffs` are not held out.
+    """The card of one stage, as it is added up by hand: an unknown finding scores its printed points.
 
-    The held-out figures are those of the way the card is built: each fold builds its own from its training rows.
+    The held-out figures are those of the way the card is built: each fold builds its own from its training rows. A
+    cut-off is carried over to a fold's card as the share of patients who reach it.
 
     Attributes:
         lines: The card of all the patients.
-        cutoffs: A row for each total that those patients reach. It is NOT held out, and flatters the card a little.
+        cutoffs: A row for each total that those patients reach. `patients`, `cases` and `observed` count them;
+            the sensitivity and all that follows it are held out.
         threshold: The probability from which it calls a patient a case.
         threshold_total: The lowest total that reaches that probability, or None if none does.
         metrics: Held out, at the threshold.

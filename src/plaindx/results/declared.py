@@ -144,7 +144,7 @@ DECLARED: dict[type, dict[str, Treatment]] = {
         safe="stage columns status skipped chosen doubts never_found",
         figures="threshold",
         parts=f"{_OF_MODEL} comparison choice auc_as_measured by_size against_references better reliance sites gain "
-        "circular card alerts sample_size holdout",
+        "circular card steering alerts sample_size holdout",
         private="models verdict",
     ),
     analysis.Weighting: _fields(safe="from_prevalence horizon", figures="true_share", private="sample_share"),

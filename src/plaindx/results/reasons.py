@@ -29,6 +29,8 @@ class Choice:
 
     Attributes:
         reason: "card": the card is within the margin of the best readable model.
+            "card_nearly": it is not, but the model that would take its place leads it by no more than the margin, or
+            that lead vanishes once each fold makes its own choice.
             "simplest": of the readable models within the margin, it has the fewest lines.
             "best": with more than two classes, no readable model is right more often, by half the margin or more.
             "nearest": no model is within the margin on every measure, and it comes nearest.
@@ -38,7 +40,7 @@ class Choice:
         passed_over: The simpler models, the simplest first.
     """
 
-    reason: Literal["card", "simplest", "best", "nearest", "none_readable"]
+    reason: Literal["card", "card_nearly", "simplest", "best", "nearest", "none_readable"]
     best: str
     margin: float
     passed_over: list[PassedOver] = field(default_factory=list)

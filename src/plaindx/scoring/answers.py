@@ -120,21 +120,38 @@ class Answers:
 
     def mean(self, values: Numbers, least: float = -np.inf) -> Estimate:
         """The same with its interval, which goes no lower than `least`."""
-        return intervals.normal(*self._mean_and_variance(values, slice(None)), least)
+        value, influence = self._mean_and_influence(values, slice(None))
+        return intervals.normal(value, intervals.variance_of(influence, self.patients), least)
 
-    def share(self, hits: Any, among: Any = slice(None)) -> Share | None:
-        """The share of `hits` among some of the answers, both as masks. None where there is no such answer."""
+    def share(self, hits: Any, among: Any = slice(None), weight_ratio: float = 1.0) -> Share | None:
+        """The share of `hits` among some of the answers, both as masks. None where there is no such answer.
+
+        Repeats do not narrow its interval: one model answers a patient once, whatever other versions of it say.
+        `weight_ratio` is as `wilson` takes it.
+        """
         if not len(patients := self.patients[among]):
             return None
-        found = intervals.wilson(*self._mean_and_variance(hits, among), intervals.count_patients(patients))
-        counts = (round(n * self.n_rows / len(self.y)) for n in (int(np.count_nonzero(hits[among])), len(patients)))
+        (value, influence), repeats = self._mean_and_influence(hits, among), len(self.y) / self.n_rows
+        variance = max(intervals.variance_of(influence, patients), repeats * float(np.square(influence).sum()))
+        n = min(intervals.count_patients(patients), len(patients) / repeats)
+        found = intervals.wilson(value, variance, n, weight_ratio)
+        counts = (round(n / repeats) for n in (int(np.count_nonzero(hits[among])), len(patients)))
         return Share(found.value, found.low, found.high, *counts)
 
-    def _mean_and_variance(self, values: Any, among: Any) -> tuple[float, float]:
+    def risk(self, label: int, among: Any = slice(None)) -> Share | None:
+        """The share of one class among some of the answers, such as a predictive value."""
+        return self.share(self.y == label, among, self.weight_ratio(label))
+
+    def weight_ratio(self, label: int) -> float:
+        """How many times as much an answer of this class weighs as another, on average."""
+        if self.weights is None or (own := self.y == label).all() or not own.any():
+            return 1.0
+        return float(self.weights[own].mean() / self.weights[~own].mean())
+
+    def _mean_and_influence(self, values: Any, among: Any) -> tuple[float, Numbers]:
         values, weights = values[among], None if self.weights is None else self.weights[among]
         value = float(np.average(values, weights=weights))
-        influence = (values - value) * (1 / len(values) if weights is None else weights / weights.sum())
-        return value, intervals.variance_of(influence, self.patients[among])
+        return value, (values - value) * (1 / len(values) if weights is None else weights / weights.sum())
 
     def accuracy(self, among: Any = slice(None)) -> Share | None:
         """The share who were given the right class."""

@@ -72,9 +72,13 @@ def _risk_groups(answers: Answers) -> list[RiskGroup]:
     """Up to ten groups of equal size, with about 30 patients or more in each."""
     risks, n_groups = answers.proba[:, 1], min(10, max(2, answers.n_patients // 30))
     group = np.quantile(risks, np.arange(1, n_groups) / n_groups).searchsorted(risks, "right")
-    parts = (answers.where(np.flatnonzero(group == number)) for number in np.flatnonzero(np.bincount(group)))
-    tested_each = len(answers.y) / answers.n_patients
+    parts = (np.flatnonzero(group == number) for number in np.flatnonzero(np.bincount(group)))
+    tested_each, weights = len(answers.y) / answers.n_patients, answers.weights
     return [
-        RiskGroup(round(len(part.y) / tested_each), part.average(part.proba[:, 1]), part.share(part.y == 1))
+        RiskGroup(
+            round(len(part) / tested_each),
+            float(np.average(risks[part], weights=None if weights is None else weights[part])),
+            answers.risk(1, part),
+        )
         for part in parts
     ]

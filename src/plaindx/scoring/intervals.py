@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,13 +44,25 @@ def ratio(value: float, variance_of_log: float) -> Estimate:
     return Estimate(value, value / factor, value * factor)
 
 
-def wilson(share: float, variance: float, n_patients: float) -> Estimate:
-    """Wilson's interval at the sample size that would give this variance; at `n_patients` where there is none."""
-    n = share * (1 - share) / variance if variance > 1e-15 and 1e-12 < share < 1 - 1e-12 else n_patients
+def wilson(share: float, variance: float, n_patients: float, weight_ratio: float = 1.0) -> Estimate:
+    """Wilson's interval at the sample size that would give this variance; at `n_patients` where there is none.
+
+    A weighted share of 0 or 1 has no variance to show how much one more patient would move it. `weight_ratio` then
+    says how many times as much a patient who is counted in the share weighs as one who is not.
+    """
+    if variance > 1e-15 and 1e-12 < share < 1 - 1e-12:
+        n, weight_ratio = share * (1 - share) / variance, 1.0
+    else:
+        n = n_patients
     centre = share + Z**2 / (2 * n)
     reach = Z * math.sqrt(max(0.0, share * (1 - share)) / n + (Z / (2 * n)) ** 2)
-    low, high = ((centre + side * reach) / (1 + Z**2 / n) for side in (-1, 1))
+    low, high = (at_odds((centre + side * reach) / (1 + Z**2 / n), weight_ratio) for side in (-1, 1))
     return Estimate(share, min(share, max(0.0, low)), max(share, min(1.0, high)))
+
+
+def at_odds(share: Any, factor: Any) -> Any:
+    """The share whose odds are `factor` times those of `share`. Either may be an array."""
+    return share * factor / (1 + share * (factor - 1))
 
 
 def variance_of(influence: Numbers, patients: Rows) -> float:

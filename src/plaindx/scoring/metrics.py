@@ -151,8 +151,8 @@ def rates(answers: Answers) -> dict[str, Any]:
     return {
         "sensitivity": answers.share(called, ill),
         "specificity": answers.share(~called, ~ill),
-        "ppv": answers.share(ill, called),
-        "npv": answers.share(~ill, ~called),
+        "ppv": answers.risk(1, called),
+        "npv": answers.risk(0, ~called),
     }
 
 

@@ -112,4 +112,9 @@ def decide(proba: Numbers, positive: int | None, threshold: float | None) -> Cla
     """The positive class where its probability reaches the threshold; without one, the likeliest class."""
     if positive is None or threshold is None:
         return (proba >= proba.max(axis=1, keepdims=True) - TIE).argmax(axis=1).astype(np.int32)
-    return np.where(proba[:, positive] >= threshold - TIE, positive, 1 - positive).astype(np.int32)
+    return called(proba[:, positive], positive, threshold)
+
+
+def called(risks: Numbers, positive: int, threshold: float) -> Classes:
+    """Of two classes: the positive one where `risks`, its probabilities, reach the threshold, and else the other."""
+    return np.where(risks >= threshold - TIE, positive, 1 - positive).astype(np.int32)
