@@ -202,12 +202,8 @@ def test_the_workshop_gives_the_figures_of_a_full_analysis():
         assert card.variants_tried == (study is steered)
 
 
-def test_two_zones_that_part_at_the_threshold_show_the_figures_at_the_threshold(data):
-    study = dx.Study(models={"compare": ["card"]}, design={"folds": 4, "repeats": 1}).updated(
-        target="Diagnosis", ignore="Management"
-    )
-    results = dx.analyze(data / "appendicitis/app_data_782.xlsx", study)
-    card = last(results).card
+def test_two_zones_show_the_figures_of_the_total_at_which_they_part():
+    card = last(dx.analyze(ward(500, signal=8), quick(compare=["card"], columns={"ill": {"rule_in": 0.8}}))).card
     _, high = card.zones.zones
-    assert high.totals[0] == card.threshold_total
-    assert high.ill == card.metrics.per_class[results.targets[0].positive].ppv
+    (row,) = (row for row in card.cutoffs if row.cutoff == high.totals[0])
+    assert astuple(high.ill) == pytest.approx(astuple(row.ppv))
