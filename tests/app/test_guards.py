@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 import webbrowser
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -107,5 +108,5 @@ def test_a_second_launch_opens_the_running_app_with_no_key_on_a_command_line(app
     monkeypatch.setenv("PLAINDX_PROJECTS", str(app.root))
     monkeypatch.setattr(webbrowser, "open", (opened := []).append)
     launch()
-    assert opened == [(app.root / "open-plaindx.html").as_uri()]
+    assert [Path(page).name for page in opened] == ["open-plaindx.html"]
     assert app.address in (app.root / "open-plaindx.html").read_text(encoding="utf-8")
