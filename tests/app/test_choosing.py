@@ -130,6 +130,7 @@ def test_a_formula_is_checked_before_it_is_kept(app, open_tab, table):
     expect(page.get_by_role("row", name="months")).to_contain_text("216 to 1,068")
 
 
+@pytest.mark.slow
 def test_two_tabs_and_a_reload_lose_no_setting(app, open_tab, table):
     folder = open_study(first := open_tab(), app, table)
     go(first, "Columns")

@@ -150,6 +150,7 @@ def test_another_papers_folder_and_a_users_own_file_are_refused(written, tmp_pat
         paper(written("check") / "results", tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not on PATH")
 def test_libreoffice_opens_it(written, tmp_path):
     profile, source = (

@@ -140,6 +140,7 @@ def test_a_continued_table_repeats_its_headings(open_page):
     assert all("Heading" in sheet for sheet in sheets)
 
 
+@pytest.mark.slow
 @chromium_only
 def test_the_coronary_report_takes_at_most_eight_pages(data, open_page):
     results = dx.analyze(data / "coronary/z-alizadeh-sani.xlsx", target="Cath", ignore=["LAD", "LCX", "RCA"])

@@ -60,6 +60,7 @@ def test_formats(shown, expected):
         (NAMES.condition(Condition(AGE, (1, 2))), "Age ≥ 50 years"),
         (NAMES.condition(Condition(AGE, (0, 2))), "Age < 50 or ≥ 60 years"),
         (NAMES.condition(Condition(Feature("sex", (1.0, 2.0)), (1,))), "Sex = female"),
+        (Names(labels={"age": "Age in 1982"}).condition(Condition(AGE, (1,))), "Age in 1982: 50 to < 60"),
         (NAMES.condition(Condition(PAIN, (0, 1))), "pain = a or b"),
         (NAMES.condition(Condition(PAIN, (0, 1, 2, 3, 4))), "pain other than f or g"),
         (NAMES.condition(Condition(PAIN, (1, 2, 3, 4, 5, 6))), "pain ≠ a"),

@@ -79,7 +79,8 @@ class Names:
         feature, name = condition.feature, self.column(condition.column)
         if feature.cuts is not None:
             ranges = " or ".join(interval_text(*edges, feature.closed) for edges in condition.intervals())
-            return self._with_unit(condition.column, f"{name} {signs(ranges)}")
+            runs_on = name[-1:].isdigit() and ranges[:1] not in "<>"  # As in `Weight in 1982 60 to < 80`.
+            return self._with_unit(condition.column, f"{name}{':' * runs_on} {signs(ranges)}")
         if bound := condition.bound():
             return f"{name} {signs(f'{bound[0]} {self.level(feature.name, bound[1])}')}"
         states, others = self.states(feature), condition.negated().states

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from plaindx.document import frame
 from plaindx.document.blocks import Block, Document, Paragraph, Section, joined
 from plaindx.document.card import card_at_a_glance, card_rule, risk_of_each_total
-from plaindx.document.formats import count, plural
+from plaindx.document.formats import count, plural, signs
 from plaindx.document.performance import AUC_MEANING, INTERVALS, calibration_sentences, tiles
 from plaindx.document.task import Task, analysed
 from plaindx.document.verdict import steering_sentences, verdict_of, weighting_sentences
@@ -40,7 +40,7 @@ def _for_whom(task: Task) -> Iterator[str]:
     cases = plural(target.class_counts[target.positive or 0], "case")
     yield f"Only for patients like those that it was built on, among whom there were {cases}."
     if design.include:
-        yield f"They all met {in_words(design.include)}."
+        yield f"They all met {signs(in_words(design.include))}."
     if design.subset:
         yield f"They were picked by {in_words(task.subject.names.columns(list(design.subset)))}."
     if task.stage.stage != ALL_STAGES:
