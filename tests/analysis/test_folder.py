@@ -8,9 +8,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from plaindx.analysis.folder import file_hash, write_folder
+from plaindx.analysis.folder import write_folder
 from plaindx.errors import PlaindxError
-from plaindx.export.files import file_names
+from plaindx.export.files import file_hash, file_names
 
 
 def save(folder, text, names=("report.html", "models/a/m.json"), inputs=(), targets=("a",), more=None, **source):
@@ -28,10 +28,19 @@ def contents(folder):
 def test_a_run_replaces_the_last_and_leaves_other_files(tmp_path):
     save(tmp_path, "first", ["report.html", "models/a/m.json", "models/b/m.json"])
     (tmp_path / "models/a/notes.txt").write_text("mine")
-    save(tmp_path, "second", ["report.html"])
-    assert set(contents(tmp_path)) == {"report.html", "results.json", "models/a/notes.txt"}
+    save(tmp_path, "second", ["report.html", "models/a/n.json"])
+    assert set(contents(tmp_path)) == {"report.html", "results.json", "models/a/notes.txt", "models/a/n.json"}
     assert contents(tmp_path)["report.html"] == "second"
     assert not (tmp_path / "models/b").exists()
+
+
+@pytest.mark.parametrize(("command", "model"), [("analyze", "models/a/m.json"), ("validate", "adjusted.json")])
+def test_a_run_that_saves_no_model_does_not_remove_them(tmp_path, command, model):
+    save(tmp_path, "first", ["report.html"], command=command)
+    save(tmp_path, "second", ["report.html", model], command=command)
+    with pytest.raises(PlaindxError, match="holds models, which would be lost"):
+        save(tmp_path, "third", ["report.html"], command=command)
+    assert contents(tmp_path)[model] == contents(tmp_path)["report.html"] == "second"
 
 
 def test_somebody_elses_file_is_not_overwritten(tmp_path):

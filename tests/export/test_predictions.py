@@ -127,3 +127,12 @@ def test_predictions_are_told_from_a_table_of_patients(predict, tmp_path):
     table = predict(clinic(5, 1))[0]
     table.with_columns(note=pl.lit("mine")).write_csv(tmp_path / "noted.csv")
     assert [holds_predictions(tmp_path / name) for name in ("out.csv", "new.csv", "noted.csv")] == [True, False, False]
+
+
+def test_other_predictions_are_kept_and_the_same_ones_are_not(predict, tmp_path):
+    written = []
+    for seed in (1, 1, 2, 3):
+        predict(clinic(5, seed))
+        written.append((tmp_path / "out.csv").read_bytes())
+    kept = {path.name: path.read_bytes() for path in tmp_path.glob("out.*.csv")}
+    assert kept == {"out.earlier-1.csv": written[0], "out.earlier-2.csv": written[2]}

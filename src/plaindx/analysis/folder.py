@@ -10,7 +10,6 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, Self
 
@@ -18,7 +17,7 @@ from filelock import FileLock
 
 from plaindx.counting.tasks import announce
 from plaindx.errors import PlaindxError, in_words
-from plaindx.export.files import check_writable, moving, scratch
+from plaindx.export.files import check_writable, file_hash, keep_aside, moving, patiently, scratch
 from plaindx.export.plain import to_json
 
 RESULTS = "results.json"
@@ -30,7 +29,8 @@ Writer = Callable[[Path], Any]
 class Question(NamedTuple):
     """What a run was asked. `about` names the targets, and then the model or the scores that were tested, if any.
 
-    `input` is the table's file name and `sha256` its hash; either may be unknown.
+    `input` is the table's file name and `sha256` its hash; either may be unknown. `saves_models` is false
+    where the run is known to save no model file.
     """
 
     command: str
@@ -38,6 +38,7 @@ class Question(NamedTuple):
     input: str | None
     sha256: str | None
     simulated: bool = False
+    saves_models: bool = True
 
     @classmethod
     def of(cls, index: Mapping[str, Any]) -> Self:
@@ -45,7 +46,10 @@ class Question(NamedTuple):
         about = [target["name"] for target in index["targets"]] if "targets" in index else [index["target"]]
         about += [index["model"]] if "model" in index else [score["name"] for score in index.get("scores", ())]
         source = index["provenance"]
-        return cls(source["command"], tuple(about), source["input"], source["sha256"], source["simulated"])
+        saves_models = "files" not in index or any(name.endswith(".json") for name in index["files"])
+        return cls(
+            source["command"], tuple(about), source["input"], source["sha256"], source["simulated"], saves_models
+        )
 
     def repeats(self, earlier: "Question", *, same_paths: bool) -> bool:
         """Whether this run answers all that the earlier one did. A demo's results may always go.
@@ -87,7 +91,7 @@ def write_folder(
 
     A second run that saves to the same folder waits for the first.
     """
-    question = Question.of(content)
+    question = Question.of(content | {"files": writers})
     check_folder(folder, question, (), inputs, index)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / _LOCK):
@@ -112,8 +116,9 @@ def write_folder(
             with moving:
                 for name in edited:
                     if name in writers:
-                        _keep_aside(folder / name)
-                new.replace(folder / _FINISHED)
+                        kept = keep_aside(folder / name, "edited")
+                        announce(f"{folder / name} had been edited, and is kept as {kept.name}.")
+                patiently(new.replace, folder / _FINISHED)
                 _move_into_place(folder)
 
 
@@ -128,6 +133,12 @@ def _replaceable(
         now = "reads other files" if str(question) == str(earlier) else f"is {question}"
         raise PlaindxError(
             f"{folder} holds the results of {earlier}, which would be lost, since this run {now}. "
+            "Give another folder with --out."
+        )
+    if earlier and earlier.saves_models and not (question.saves_models or earlier.simulated):
+        cause = "without --adjust" if question.command == "validate" else "with a minimum cell count"
+        raise PlaindxError(
+            f"{folder} holds models, which would be lost, since a run {cause} saves none. "
             "Give another folder with --out."
         )
     for name in names:
@@ -165,7 +176,7 @@ def _move_into_place(folder: Path) -> None:
             for name in [*arriving, index]:
                 if (new / name).exists():
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    (new / name).replace(folder / name)
+                    patiently((new / name).replace, folder / name)
         except OSError as error:
             raise PlaindxError(
                 f"Cannot write {folder / name}: {error.strerror}. Close any program that has it open, and run again."
@@ -175,16 +186,10 @@ def _move_into_place(folder: Path) -> None:
 
 def _remove(folder: Path, name: str) -> None:
     """A file, and the subfolders that it leaves empty."""
-    (folder / name).unlink(missing_ok=True)
+    patiently(lambda: (folder / name).unlink(missing_ok=True))
     for part in Path(name).parents[:-1]:
         if (folder / part).is_dir() and not any((folder / part).iterdir()):
-            (folder / part).rmdir()
-
-
-def _keep_aside(path: Path) -> None:
-    spare = next(p for n in count(1) if not (p := path.with_name(f"{path.stem}.edited-{n}{path.suffix}")).exists())
-    path.replace(spare)
-    announce(f"{path} had been edited, and is kept as {spare.name}.")
+            patiently((folder / part).rmdir)
 
 
 def _read_index(path: Path) -> tuple[Question | None, dict[str, str]]:
@@ -206,11 +211,3 @@ def is_inside(name: str) -> bool:
 
 def _is_among(path: Path, others: Collection[Path]) -> bool:
     return path.exists() and any(other.exists() and path.samefile(other) for other in others)
-
-
-def file_hash(path: Path) -> str | None:
-    """SHA-256, or None for what is not a file."""
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

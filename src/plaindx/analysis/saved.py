@@ -73,16 +73,22 @@ class _Held:
 
 @dataclass(frozen=True, repr=False)
 class Analysis(_Held, Results):
-    """What `dx.analyze` returns."""
+    """What `dx.analyze` returns. Its other fields are those of `Results`, and are the keys of results.json.
+
+    Attributes:
+        all_rules: Every rule that passed the thresholds or, after `dx.load_results`, the path of all_rules.parquet.
+    """
 
     all_rules: RuleTable | Path = field(compare=False, kw_only=True, metadata=NOT_DATA)
 
     @property
     def short_list(self) -> pl.DataFrame:
+        """rules.csv: a row for each rule of the short list."""
         return self.rules.table
 
     @property
     def comparison(self) -> pl.DataFrame:
+        """comparison.csv: a row for each target, stage and model."""
         return comparison_table(self.targets)
 
     def recommended(self, target: str | None = None, stage: str | None = None) -> Predictor | None:
@@ -126,7 +132,7 @@ class Analysis(_Held, Results):
 
 @dataclass(frozen=True, repr=False)
 class Validated(_Held, Validation):
-    """What `dx.validate` returns."""
+    """What `dx.validate` returns. Its fields are those of `Validation`, and are the keys of results.json."""
 
     def save(self, folder: str | PathLike[str], *, adjusted: bool = False) -> None:
         """Write the results to `folder`. With `adjusted`, also the model as fitted to this cohort: adjusted.json."""
@@ -144,7 +150,7 @@ class Validated(_Held, Validation):
 
 @dataclass(frozen=True, repr=False)
 class Checked(_Held, Check):
-    """What `dx.check` returns."""
+    """What `dx.check` returns. Its fields are those of `Check`, and are the keys of results.json."""
 
     @property
     def cutoffs(self) -> pl.DataFrame:

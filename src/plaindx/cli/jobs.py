@@ -1,13 +1,13 @@
 """What each command does. Each imports only what it needs, since start-up is most of a small job."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from plaindx.analysis.source import study_of
 from plaindx.cli.running import say
 from plaindx.errors import PlaindxError
-from plaindx.export.files import check_replaceable, check_writable, is_signed, replacing, signed
+from plaindx.export.files import check_replaceable, check_writable, file_hash, is_signed, replacing, signed
 from plaindx.study import Study
 
 
@@ -25,14 +25,16 @@ def _show(results: Any, out: Path) -> None:
 
 
 def _checked_folder(
-    out: Path, command: str, about: Iterable[str], names: Iterable[str], study: Study, data: Path, *others: Path
+    out: Path, command: str, about: Iterable[str], names: Sequence[str], study: Study, data: Path, *others: Path
 ) -> None:
     """Before the work starts. The table is hashed only where there are earlier results to compare it with."""
-    from plaindx.analysis.folder import RESULTS, Question, check_folder, file_hash
+    from plaindx.analysis.folder import RESULTS, Question, check_folder
+    from plaindx.analysis.saved import ADJUSTED
 
     sha256 = file_hash(data) if (out / RESULTS).exists() else None
     inputs = [Path(path) for path in (data, study.data.dictionary, *others) if path]
-    check_folder(out, Question(command, tuple(about), data.name, sha256), names, inputs)
+    saves_models = ADJUSTED in names or (command == "analyze" and not study.design.min_cell_count)
+    check_folder(out, Question(command, tuple(about), data.name, sha256, saves_models=saves_models), names, inputs)
 
 
 def _analysis(job: Any, command: str, data: Path, study: Study, out: Path) -> None:
@@ -40,11 +42,9 @@ def _analysis(job: Any, command: str, data: Path, study: Study, out: Path) -> No
 
     study.check_has_target()
     _checked_folder(out, command, study.targets, ANALYSIS_FILES, study, data)
-    results, had_models = job(data, study), (out / "models").exists()
+    results = job(data, study)
     results.save(out)
     _show(results, out)
-    if had_models and study.design.min_cell_count:
-        say("The folder no longer holds models, since they give small counts away. Run without the minimum for those.")
 
 
 def demo(cohort: str, out: Path) -> None:
@@ -83,7 +83,8 @@ def init(data: Path, out: Path, **settings: Any) -> None:
         partial.write_text(text, encoding="utf-8")
     for finding in findings:
         say(finding)
-    say(f"Wrote {out}. Edit it, then run: plaindx analyze {data} --study {out}")
+    table, study = (f'"{path}"' if " " in str(path) else path for path in (data, out))
+    say(f"Wrote {out}. Edit it, then run: plaindx analyze {table} --study {study}")
 
 
 def predict(model: Path, data: Path, out: Path, **settings: Any) -> None:
@@ -144,6 +145,6 @@ def export(model: Path, to: str, out: Path) -> None:
 
     check_replaceable(out, "a model's exports", is_signed)
     text = signed(export_model(load_model(model), to), "--" if to == "sql" else "//")
-    with replacing(out) as partial:
+    with replacing(out, keep_earlier=True) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
     say(f"Wrote {out}")

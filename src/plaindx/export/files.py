@@ -6,17 +6,24 @@ import re
 import secrets
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
+from typing import Any, TypeVar
 
+from plaindx.counting.tasks import announce
 from plaindx.errors import PlaindxError
+
+Result = TypeVar("Result")
 
 # Held while finished files move into place, so that an interrupt waits for that instant to pass.
 moving = threading.RLock()
 _unfinished: set[Path] = set()
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _LONGEST_NAME = 50
+_ATTEMPTS = 20
 _LARGEST_EXPORT = 2**28
 _SIGNATURE = "Written by plaindx. SHA-256 without this line: "
 
@@ -41,7 +48,7 @@ def _remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     elif path.exists():
-        path.unlink()
+        patiently(path.unlink)
     _unfinished.discard(path)
 
 
@@ -53,27 +60,71 @@ def abandon() -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Write to the path that this yields. It takes the place of `path` only if the block succeeds."""
+def replacing(path: Path, *, keep_earlier: bool = False) -> Iterator[Path]:
+    """Write to the path that this yields. It takes the place of `path` only if the block succeeds.
+
+    With `keep_earlier`, a file that was there and holds anything else gets another name first.
+    """
     with scratch(path.parent / f".plaindx-{secrets.token_hex(4)}.part", path) as partial:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
+        differs = keep_earlier and path.exists() and path.stat().st_size and file_hash(path) != file_hash(partial)
         with moving:
-            partial.replace(path)
+            if differs:
+                announce(f"What {path} held before is kept as {keep_aside(path, 'earlier').name}.")
+            patiently(partial.replace, path)
+
+
+def keep_aside(path: Path, word: str) -> Path:
+    """Move a file to the first free name such as study.WORD-1.toml, and return its new path."""
+    names = (path.with_name(f"{path.stem}.{word}-{number}{path.suffix}") for number in count(1))
+    return patiently(path.replace, next(name for name in names if not os.path.lexists(name)))
+
+
+def file_hash(path: Path) -> str | None:
+    """SHA-256, or None for what is not a file."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def check_writable(path: Path) -> None:
-    """Refuse a file that cannot be made or replaced, such as one that Excel holds open. Nothing is written."""
+    """Refuse a file that cannot be made or replaced, such as one that Excel holds open. Nothing is left behind.
+
+    It really tries, since Windows does not say beforehand whether a folder may be written to.
+    """
     try:
-        nearest = next(part for part in (path, *path.absolute().parents) if part.exists())
-        if nearest == path:
-            path.open("ab").close()
-        elif not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        if path.exists():
+            patiently(lambda: path.open("ab").close())
+            return
+        nearest = next((part for part in path.absolute().parents if part.exists()), Path(path.absolute().anchor))
+        if not nearest.is_dir():
             raise PlaindxError(f"Cannot write {path}: {nearest} is not a folder that you may write to. Give another.")
+        # In a folder of its own, so that another run which is making the same path does not see it come and go.
+        trial = nearest / f".plaindx-{secrets.token_hex(4)}.part"
+        try:
+            parts = (own for own in path.absolute().relative_to(nearest).parts if own != "..")
+            trial.joinpath(*parts).mkdir(parents=True)
+        finally:
+            shutil.rmtree(trial, ignore_errors=True)
     except OSError as error:
         raise PlaindxError(
             f"Cannot write {path}: {error.strerror}. Close any program that has it open, or give another place."
         ) from None
+
+
+def patiently(step: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a step that moves, removes or opens a file, and try again for two seconds if it is not permitted.
+
+    On Windows, a virus scanner or a sync client holds each new file for a moment.
+    """
+    for _ in range(_ATTEMPTS if os.name == "nt" else 0):
+        try:
+            return step(*arguments)
+        except PermissionError:
+            time.sleep(0.1)
+    return step(*arguments)
 
 
 def check_replaceable(path: Path, kind: str, is_ours: Callable[[Path], bool]) -> None:

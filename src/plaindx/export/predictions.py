@@ -1,6 +1,7 @@
 """`plaindx predict`: a file of patients becomes a file of predictions, a batch at a time."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,14 +46,14 @@ def write_predictions(predictor: Predictor, data: Path, out: Path, *, needs_id: 
     """Write the predictions for the file `data`: as Parquet if `out` ends in .parquet, and else as CSV.
 
     The patient id comes first where the file has it, which it must with `needs_id`. `row` counts from 1. If a column
-    is refused, `out` is left as it was.
+    is refused, `out` is left as it was. Other predictions that it held are kept under another name.
     """
     if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".gz"):
         raise PlaindxError(
             f"Predictions are written as CSV or Parquet, not {out.suffix}. End --out in .csv or .parquet."
         )
     written = Written()
-    with replacing(out) as partial:
+    with replacing(out, keep_earlier=True) as partial:
         batches = _predicted(predictor, data, written, needs_id)
         if out.suffix.lower() == ".parquet":
             pl.concat(batches, how="vertical_relaxed").write_parquet(partial)
@@ -102,11 +103,12 @@ def _headings(found: Sequence[str], known: Sequence[str]) -> dict[str, str]:
     """The file's heading for each name that it can answer to: its own, or that of a `known` column that the file lacks
     and that differs from this one heading in case or spacing alone.
     """
-    headings = {heading: heading for heading in found}
-    spare = [(level_key(heading), heading) for heading in found if heading not in known]
+    headings, spare, keys = {heading: heading for heading in found}, defaultdict(list), Counter(map(level_key, known))
+    for heading in headings.keys() - known:
+        spare[level_key(heading)].append(heading)
     for name in known:
-        alike = [heading for key, heading in spare if key == level_key(name)]
-        if name not in headings and len(alike) == 1 and list(map(level_key, known)).count(level_key(name)) == 1:
+        alike = spare[level_key(name)]
+        if name not in headings and len(alike) == keys[level_key(name)] == 1:
             headings[name] = alike[0]
     return headings
 

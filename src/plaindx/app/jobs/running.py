@@ -7,6 +7,7 @@ from plaindx.app.projects import EARLIER, PAPER, RESULTS, unused
 from plaindx.app.wording import on_screen
 from plaindx.counting.tasks import run
 from plaindx.errors import PlaindxError
+from plaindx.export.files import patiently
 from plaindx.study import Study
 
 PREDICTIONS = "predictions.csv"
@@ -18,14 +19,15 @@ def analyze(study: Study) -> None:
     from plaindx.analysis.models import analyze
 
     results = analyze(table_path(study), study)
-    question = Question("analyze", tuple(study.targets), results.provenance.input, results.provenance.sha256)
+    source, saves_models = results.provenance, bool(results.model_files())
+    question = Question("analyze", tuple(study.targets), source.input, source.sha256, saves_models=saves_models)
     try:
         check_folder(Path(RESULTS), question, (), results.inputs)
     except PlaindxError:
         (aside := unused(Path(EARLIER, RESULTS))).parent.mkdir(exist_ok=True)
-        Path(RESULTS).rename(aside)
+        patiently(Path(RESULTS).rename, aside)
         if Path(PAPER).exists():
-            Path(PAPER).rename(aside / PAPER)
+            patiently(Path(PAPER).rename, aside / PAPER)
     run(lambda _, folder: results.save(folder), None, [RESULTS], label="Writing the report")
 
 
