@@ -4,6 +4,8 @@ from datetime import date
 import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
@@ -202,3 +204,15 @@ def test_numbers_stored_as_text_and_codes_for_no_answer(tmp_path, write):
 def test_a_portable_spss_file(tmp_path):
     pyreadstat.write_por(pd.DataFrame({"AGE": [54, 61], "SEX": ["m", "f"]}), tmp_path / "table.por")
     assert read_table(tmp_path / "table.por").frame.rows() == [(54, "m"), (61, "f")]
+
+
+def test_later_row_groups_may_bring_more_levels_than_one_byte_holds(tmp_path):
+    parts = [
+        pa.table(pd.DataFrame({"code": pd.Categorical([f"{letter}{n:02}" for n in range(100)])})) for letter in "BA"
+    ]
+    with pq.ParquetWriter(tmp_path / "a.parquet", parts[0].schema) as writer:
+        for part in parts:
+            writer.write_table(part)
+    codes = read_table(tmp_path / "a.parquet").frame["code"]
+    assert codes.to_list() == codes.dtype.categories.to_list()
+    assert len(codes) == 200
