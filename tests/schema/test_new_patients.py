@@ -114,6 +114,45 @@ def test_a_shift_between_hospitals_and_zero_for_not_measured_pass():
     assert set(applied.flags()) == {"chol"}
 
 
+@pytest.mark.parametrize(
+    ("name", "middle", "spread", "factor"),
+    [
+        ("Weight", 78, 0.2, 2.2046),
+        ("weight_lb", 172, 0.2, 1 / 2.2046),
+        ("Gewicht des Kindes", 40, 0.42, 2.2046),
+        ("Total bilirubin", 14, 1.0, 1 / 17.1),
+        ("Hb", 13.5, 0.12, 1 / 1.611),
+    ],
+)
+def test_another_unit_inside_a_wide_range_is_refused_with_its_formula(name, middle, spread, factor):
+    rng = np.random.default_rng(0)
+    old, new = (pl.DataFrame({name: (middle * rng.lognormal(0, spread, n)).round(1)}) for n in (400, 30))
+    schema = saved(old)
+    for shift in (0.8, 1, 1.25):
+        apply(schema, new * shift, [name]).tallies.check()
+    (refusal,) = sum(
+        (apply(schema, part, [name]).tallies for part in (new * factor).iter_slices(7)), Tallies()
+    ).refusals()
+    assert "unit" in refusal
+    if "formula" in refusal:
+        mended = schema.updated(Study.from_dict({"columns": {name: {"formula": refusal.split("'")[-2]}}}))
+        assert read(mended, name, (new[name] * factor).to_list())[0] == pytest.approx(new[name].to_list())
+
+
+def test_a_true_negative_is_used_and_a_code_is_not():
+    rng = np.random.default_rng(0)
+    columns = {
+        "BaseExcess": rng.integers(0, 9, 80),
+        "x": np.abs(rng.normal(2.3, 1, 80)),
+        "score": rng.integers(1, 11, 80),
+    }
+    schema = saved(pl.DataFrame(columns))
+    assert read(schema, "BaseExcess", [-1, -7, -99])[0] == [-1, -7, None]
+    assert read(schema, "x", [-0.4, 0, -1, -9]) == ([-0.4, None, None, None], ["", "x", "x", "x"])
+    assert read(schema, "score", [0, -1])[0] == [0, None]
+    assert read(SCHEMA, "crp", [-5, 998, 999])[0] == [None, 998, None]
+
+
 def test_more_grades_than_training_saw_are_flagged_and_pass():
     schema = saved(pl.DataFrame({"vessels": [1, 2] * 5}))
     for cells in ([0] * 9 + [1, 2, 3], [0] * 3 + [None] * 200):
@@ -194,7 +233,16 @@ def test_dates_in_formulas(tmp_path):
         saved(pl.DataFrame({"born": ["01/02/2000"]}), year={"formula": "EXTRACT(YEAR FROM born)"})
 
 
-def test_a_model_with_no_schema_believes_every_number():
+def test_a_heading_gives_limits_where_training_gives_none():
+    cuts = {"Age": 55.0, "temp": 38.0, "EF": 40.0, "crp": 20.0}
+    schema = schema_of_features([Feature(name, cuts=(cut,)) for name, cut in cuts.items()])
+    assert read(schema, "Age", [900, 104])[0] == read(saved(patients(12)), "age", [900, 104])[0] == [None, 104]
+    assert read(schema, "temp", ["98.6", "39 °C"])[0] == [None, 39]
+    assert read(schema, "EF", ["0.65", "65%"])[0] == [None, 65]
+    assert read(schema, "crp", [999, 650, -99])[0] == [None, 650, None]
+
+
+def test_a_model_with_no_schema_believes_other_numbers():
     features = [Feature("x", cuts=(1.0,)), Feature("y", ("No", "Yes")), Feature("z (status)", (0, 1), recorded="z")]
     table = pl.DataFrame({"x": [1e9, 0], "y": ["yes", "perhaps"], "z": ["high", "NA"]})
     cohort, applied = new_patients(table, schema_of_features(features), features)

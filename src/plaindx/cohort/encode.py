@@ -13,9 +13,11 @@ from plaindx.counting.tasks import run, workers
 from plaindx.errors import PlaindxError
 from plaindx.reading.notes import Note
 from plaindx.schema.apply import Applied, apply
-from plaindx.schema.derive import with_formulas, with_ranges
+from plaindx.schema.derive import with_formulas
 from plaindx.schema.frames import Coded, Frame, Measured
 from plaindx.schema.infer import infer as infer_column
+from plaindx.schema.measures import measure_of
+from plaindx.schema.ranges import suspect_codes, with_ranges
 from plaindx.schema.record import ColumnRecord, Schema
 from plaindx.study import DataSettings, Study
 
@@ -105,19 +107,25 @@ def schema_for(cohort: Cohort, features: Sequence[Feature]) -> Schema:
 
 
 def schema_of_features(features: Sequence[Feature], study: Study | None = None) -> Schema:
-    """For a model that was saved with no schema: its features' kinds and levels, and the study's missing codes."""
+    """For a model that was saved with no schema: its features' kinds and levels, and the study's missing codes.
+
+    Its numbers have only the limits that their headings and thresholds give.
+    """
     records = {}
     for feature in sorted(features, key=lambda feature: not feature.recorded):
         name, settings = feature.source, (study or _NO_STUDY).column(feature.source)
         # Such a model may have learned a sheet's 52% as 0.52. With a range, however wide, 52% is refused.
-        is_fraction = feature.cuts and 0 < feature.cuts[0] <= feature.cuts[-1] < 1
+        cuts = feature.cuts
+        limits = measure_of(name).limits_for(cuts[0], cuts[-1]) if cuts else None
+        plausible = limits or ((-1e15, 1e15) if cuts and 0 < cuts[0] <= cuts[-1] < 1 else None)
         records[name] = ColumnRecord(
             name,
             "category" if feature.cuts is None else "number",
             settings.label,
             levels=() if feature.recorded else feature.levels,
             missing=settings.missing,
-            plausible=(-1e15, 1e15) if is_fraction else None,
+            plausible=plausible,
+            suspect=suspect_codes(name, plausible, cuts[0], 5 * abs(cuts[-1])) if cuts else (),
         )
     return Schema(records).select(feature.source for feature in features)
 

@@ -24,6 +24,7 @@ _WORDS = {
     "notANumber": "Enter a number, without its unit.",
     "twoReadings": "Write {whole} or {decimal}.",
     "missingCode": "The study’s code for missing.",
+    "suspect": "This looks like a code for “not known”. Leave the field blank.",
     "correct": "Correct the marked entry to see an answer.",
     "tooLarge": "The network is too large to work out here with so much left blank.",
     "probability": "Probability of {name}",
@@ -137,6 +138,7 @@ def _field_data(field: Field, names: Names) -> dict[str, Any]:
         "missing": list(map(level_key, record.missing)),
         "plausible": record.plausible,
         "usual": record.usual,
+        "suspect": record.suspect,
         "implausible": record.plausible
         and f"This cannot be right: the model takes {_span(record.plausible, unit)}. Check the unit.",
         "unusual": "Outside the usual range. Check the unit.",
@@ -151,7 +153,8 @@ def _entry(place: int, field: Field, names: Names) -> Entry:
     elif record.usual:
         hints.append(f"Usually {_span(record.usual)}")
     if record.formula:
-        hints.append(f"Work it out first: {signs(record.formula)}")
+        parts = [f"{own} in {its}" for own in record.inputs if own != record.name and (its := names.unit(own))]
+        hints.append(f"Work it out first: {signs(record.formula)}" + f", with {', '.join(parts)}" * bool(parts))
     if field.blank_counts and field.is_number:
         hints.append("Blank counts as not measured")
     label = names.column(record.name) + (f", {unit}" if unit and field.is_number else "")

@@ -188,11 +188,16 @@ class _Reader:
         tally.highest = float(np.fmax.reduce(numbers, initial=-np.inf))
         lowest = np.fmin.reduce(numbers, initial=np.inf)
         low, high = record.plausible or (-np.finfo(float).max, np.finfo(float).max)
-        if lowest < low or tally.highest > high:
-            outside = (numbers < low) | (numbers > high)
+        codes = [code for code in record.suspect if lowest <= code <= tally.highest]
+        if codes or lowest < low or tally.highest > high:
+            outside, is_code = (numbers < low) | (numbers > high), np.isin(numbers, codes)
+            self._doubt(is_code, cells.CODE, tally)
             self._doubt(outside & (numbers != 0), cells.IMPLAUSIBLE, tally)
             self._doubt(outside & (numbers == 0), cells.ZERO, tally)
-            numbers = np.where(outside, np.nan, numbers)
+            numbers = np.where(outside | is_code, np.nan, numbers)
+        if record.typical:
+            logs = np.log(numbers[numbers > 0])
+            tally.positive, tally.log_sum = len(logs), float(logs.sum())
         if record.usual:
             low, high = record.usual
             unusual = numbers[(numbers < low) | (numbers > high)]

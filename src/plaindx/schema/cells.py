@@ -12,12 +12,14 @@ from plaindx.reading.notes import Ambiguity
 from plaindx.reading.numerals import Numeral, parse_numeral, within_bound
 from plaindx.reading.spellings import PADDING, is_missing, is_missing_number
 from plaindx.reading.table import Order
+from plaindx.schema.measures import measure_of
 from plaindx.schema.record import ColumnRecord
 
 # Why a cell was not believed. Each is also the text of a note.
 UNREADABLE = "cells that hold no number or date were not used"
 OTHER_UNIT = "numbers that are written with another unit were not used"
 IMPLAUSIBLE = "numbers outside the plausible range were not used"
+CODE = "numbers such as 999, -9 and 0, which look like codes for not known, were not used"
 ZERO = "zeros, which this measurement cannot be, were not used"
 UNKNOWN = "values that the model does not know were not used"
 
@@ -84,14 +86,15 @@ def _decimal_mark(numeral: Numeral, record: ColumnRecord, decimal: str | None) -
 
 
 def _is_own_unit(written: str, record: ColumnRecord) -> bool:
-    """Where training gave no unit, it must be in the column's heading or label, or be % for values up to 100.
+    """Where training gave no unit, it must go with the column's heading or label, or be % for values up to 100.
 
     A record with no range says nothing of its scale, so any unit will do unless its heading is of a time.
     """
     if record.unit:
         return unit_key(written) == unit_key(record.unit)
     words = "".join(c if c.isalnum() or c in "/%" else " " for c in f"{record.name} {record.label or ''}").split()
-    units = set(map(unit_key, words))
+    measure, highest = measure_of(record.name), (record.plausible or (0, math.inf))[1]
+    units = set(map(unit_key, (*words, *(measure.units if measure.limits and highest <= measure.limits[1] else ()))))
     if "age" in units and units.isdisjoint(_TIMES):
         units.add("years")
     if record.plausible is None and units.isdisjoint(_TIMES):

@@ -14,7 +14,7 @@ from plaindx.schema.cells import dates_in
 from plaindx.schema.formulas import Formula, Spellings
 from plaindx.schema.frames import Coded, Frame, Measured
 from plaindx.schema.infer import infer, numeric_codes
-from plaindx.schema.ranges import ranges_of
+from plaindx.schema.ranges import with_ranges
 from plaindx.schema.record import ColumnRecord, Schema
 from plaindx.study import Study
 
@@ -113,11 +113,3 @@ def _to_save(record: ColumnRecord, values: Coded | Measured | pl.Series, formula
         for level, count in zip(record.levels, values.counts(), strict=True)
         if count >= _FEWEST_PATIENTS or not isinstance(level, str) or f"'{level_key(level)}'" in written
     )
-
-
-def with_ranges(record: ColumnRecord, numbers: Any) -> ColumnRecord:
-    """A number's record with the ranges that its training values give. A declared range stays."""
-    plausible, usual = ranges_of(record.name, numbers)
-    if record.plausible and usual:
-        usual = max(usual[0], record.plausible[0]), min(usual[1], record.plausible[1])
-    return replace(record, plausible=record.plausible or plausible, usual=usual)

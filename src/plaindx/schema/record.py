@@ -32,6 +32,8 @@ class ColumnRecord:
         missing: Cells that mean "not known", beside blanks and spellings such as NA.
         plausible: The lowest and the highest number that is believed. None believes every number.
         usual: Where about 95% of the training patients lay, rounded outward.
+        suspect: Numbers within the plausible range, such as 999, that are likelier a code than a measurement.
+        typical: The geometric mean in training, to two digits, of a measurement that has several common units.
         formula: Works out the column from others, where a table has them all.
         dates: How a date such as 01/02/2020 is read.
     """
@@ -45,6 +47,8 @@ class ColumnRecord:
     missing: tuple[Level, ...] = ()
     plausible: Bounds | None = None
     usual: Bounds | None = None
+    suspect: tuple[float, ...] = ()
+    typical: float | None = None
     formula: str | None = None
     dates: Order | None = None
 
@@ -87,7 +91,8 @@ class ColumnRecord:
         if settings.codes and self.kind == "category":
             change["codes"] = self.codes | {code: self._named(name) for code, name in settings.codes.items()}
         if settings.range and settings.range != self.plausible and self.kind == "number":
-            change |= {"plausible": settings.range, "usual": None}  # The user vouches for these patients' values.
+            # The user vouches for these patients' values.
+            change |= {"plausible": settings.range, "usual": None, "suspect": (), "typical": None}
         return replace(self, formula=settings.formula or self.formula, unit=self.unit or settings.unit, **change)
 
     def _named(self, name: str) -> str:
@@ -113,6 +118,8 @@ class ColumnRecord:
             and all(isinstance(text, str) for text in texts)
             and all(isinstance(level, Level) for level in record.levels + record.missing)
             and all(math.isfinite(low) and math.isfinite(high) and low <= high for low, high in ranges)
+            and all(map(math.isfinite, record.suspect))
+            and (record.typical is None or 0 < record.typical < math.inf)
         ):
             raise ValueError(f"the record of the column {record.name!r} is not valid")
         return record

@@ -10,12 +10,14 @@ from typing import Self
 from plaindx.errors import PlaindxError, UnseenCategoryWarning, in_words
 from plaindx.levels import level_text, number_text
 from plaindx.reading.notes import Note, ReadingWarning
-from plaindx.schema.cells import OTHER_UNIT, UNKNOWN, ZERO
+from plaindx.schema.cells import CODE, OTHER_UNIT, UNKNOWN, ZERO
+from plaindx.schema.measures import measure_of
 from plaindx.schema.record import Bounds, ColumnRecord
 
 _FEWEST_WRONG = 3  # One or two such cells are slips. They are flagged, however short the table.
 _FEWEST_SHIFTED = 10
 _MOST_SHOWN = 4
+_MOST_DRIFT = math.log(1.6)  # How far two cohorts may differ, beside a change of unit.
 EMPTY = "no row has a value"
 FAR = 3  # A number is far out beyond this many times the usual range's end, or below that part of its start.
 
@@ -31,6 +33,8 @@ class Tally:
         unusual: Numbers that were believed, and lie outside the usual range.
         far: Those of them that lie `FAR` times beyond it.
         highest: The highest number.
+        positive: The believed numbers above zero, where the record has a typical value.
+        log_sum: The sum of their logarithms.
         spellings: The `level_key` of each distinct cell of a category, up to a few dozen.
     """
 
@@ -41,6 +45,8 @@ class Tally:
     unusual: int = 0
     far: int = 0
     highest: float = -math.inf
+    positive: int = 0
+    log_sum: float = 0.0
     spellings: frozenset[str] = frozenset()
 
     def __add__(self, other: Self) -> "Tally":
@@ -52,6 +58,8 @@ class Tally:
             self.unusual + other.unusual,
             self.far + other.far,
             max(self.highest, other.highest),
+            self.positive + other.positive,
+            self.log_sum + other.log_sum,
             frozenset(sorted(self.spellings | other.spellings)[:50]),
         )
 
@@ -65,7 +73,7 @@ class Tally:
 
     def refusal(self) -> str | None:
         """Why the column as a whole cannot mean what it meant in training, with the remedy; or None if it can."""
-        record, zeros = self.record, self.doubted[ZERO]  # Many hospitals write 0 for "not measured".
+        record, zeros = self.record, self.doubted[ZERO] + self.doubted[CODE]  # Both stand for "not measured".
         wrong, filled = self.doubted.total() - zeros + self.far, self.filled - zeros
         is_mostly_wrong = wrong >= _FEWEST_WRONG and 2 * wrong > filled
         if record.kind == "category":
@@ -74,7 +82,7 @@ class Tally:
             return f"Column {record.name!r} should hold dates, such as 2020-01-31." if is_mostly_wrong else None
         is_fraction = record.usual and 10 <= record.usual[1] <= 120 and 0 < self.highest <= 1
         if not (is_mostly_wrong or (is_fraction and filled >= _FEWEST_SHIFTED)):
-            return None
+            return self._other_unit()
         if not record.unit and 2 * self.doubted[OTHER_UNIT] > wrong:
             return (
                 f"Column {record.name!r} is written with a unit, and the training table gave none. If it is the "
@@ -89,6 +97,27 @@ class Tally:
             "or are no numbers. Convert the column to the model's unit. If the values are right, or are codes for "
             f'"not known", set range or missing under [columns."{record.name}"] in the study (--study).'
         )
+
+    def _other_unit(self) -> str | None:
+        """The refusal of values that are each plausible, but differ from training as two common units do."""
+        record = self.record
+        is_enough = self.positive >= _FEWEST_SHIFTED or self.unusual >= self.positive >= _FEWEST_WRONG
+        if not (record.typical and record.usual and is_enough):
+            return None
+        shift = self.log_sum / self.positive - math.log(record.typical)
+        for factor in measure_of(record.name).factors:
+            # Cohorts also differ by less than twofold, so there most values must be unusual too.
+            is_near = abs(abs(shift) - math.log(factor)) < min(0.3 * math.log(factor), _MOST_DRIFT)
+            if is_near and (factor > 2 or 2 * self.unusual > self.positive):
+                name = record.name if record.name.isidentifier() else f'"{record.name}"'
+                formula = f"{name} {'/' if shift > 0 else '*'} {number_text(factor)}"
+                return (
+                    f"Column {record.name!r} seems to have another unit: its values are about {math.exp(shift):.2g} "
+                    f"times those that the model learned from, which were usually from {self._span(record.usual)}. "
+                    f'Convert it, or in the study (--study), under [columns."{record.name}"], write '
+                    f"formula = {formula!r}. If the values are right as they are, set a range there."
+                )
+        return None
 
     def _is_foreign(self) -> bool:
         """Whether unknown cells show another coding. A few cells do not, nor a few new levels beside all the old."""

@@ -148,6 +148,8 @@ def _state(record: ColumnRecord, feature: Feature | None, typed: str, number: st
         absent += f" OR {number} IN ({', '.join(map(real, codes))})"
     if record.plausible:
         wrong += f" OR {number} NOT BETWEEN {real(record.plausible[0])} AND {real(record.plausible[1])}"
+    if record.suspect:
+        wrong += f" OR {number} IN ({', '.join(map(real, record.suspect))})"
     cuts, sign = (feature.cuts or (), "<" if feature.closed == "below" else "<=") if feature else ((), "")
     bins = [(f"{number} {sign} {real(cut)}", state) for state, cut in enumerate(cuts, start=1)]
     return case([(absent, 0), (wrong, NOT_BELIEVED), *bins], len(cuts) + 1)

@@ -22,6 +22,7 @@ function entryOf(input, field, words) {
   const number = numberOf(text, words);
   if (field.missing.some((code) => code && Number(code) === number)) return [null, words.missingCode];
   if (isOutside(number, field.plausible)) throw new RangeError(field.implausible);
+  if (field.suspect.includes(number)) throw new RangeError(words.suspect);
   return [number, isOutside(number, field.usual) ? field.unusual : ""];
 }
 
