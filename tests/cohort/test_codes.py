@@ -22,6 +22,8 @@ def normal(middle, spread, n=400):
     ("name", "true", "codes"),
     [
         ("x", normal(60, 9), [999]),
+        ("x", np.arange(400) % 2 + 1, [7, 9, 9]),
+        ("x", np.arange(400) % 7, [9] * 10),
         ("x", rng.integers(20, 93, 400), [99] * 45),
         ("x", normal(85, 18), [99] * 45),
         ("x", rng.lognormal(5, 1, 400).round(), [999] * 12),
@@ -93,3 +95,10 @@ def test_a_model_reads_a_new_patients_code_as_missing():
     model = dx.analyze(table, study, target="ill").recommended()
     coded, blank, high = model.predict_proba(with_columns(table[[0, 0, 0]], marker=[99.0, None, 80.0]))
     assert coded.tolist() == blank.tolist() != high.tolist()
+
+
+def test_an_outcome_that_is_pending_is_no_class():
+    table = with_columns(TABLE, ill=np.where(GONE, "Pending", TABLE["ill"].to_list()))
+    assert audited(table).targets["ill"].classes == ("no", "yes")
+    assert found(audited(table, {"ill": {"positive": "yes"}}), "no outcome")[0].count == 30
+    assert len(audited(table, {"ill": {"levels": ["no", "Pending", "yes"]}}).targets["ill"].classes) == 3

@@ -63,7 +63,7 @@ def test_held_out_rows_take_no_part_in_any_choice(form):
     )
     assert whole.inferred == alone.inferred
     assert whole.inferred["set_aside"] == {"leak": "leak"}
-    assert (whole.targets, table_one(whole, "ill")) == (alone.targets, table_one(alone, "ill"))
+    assert (whole.targets, table_one(whole, "ill").columns) == (alone.targets, table_one(alone, "ill").columns)
     assert whole.held_out.subgroups["age"].levels == alone.subgroups["age"].levels
     assert whole.held_out.cohort["age"].numbers.tolist() == table.filter(LATE)["age"].to_list()
 

@@ -69,3 +69,12 @@ def test_nothing_that_identifies_is_in_any_file(tmp_path, n_rare):
     for path in files:
         text = path.read_bytes().decode(errors="replace")
         assert not [word for word in ("Zq ", "of Zq", "Lindqvist", "485777", "4.85777") if word in text], path.name
+
+
+def test_a_site_of_a_few_patients_is_left_out_or_pooled():
+    def sites(*small):
+        prepared = audited(with_columns(TABLE, site=[*small, *["a", "b"] * 150][:300]), site="site")
+        return prepared.cohort.sites.levels, prepared.cohort.n_rows
+
+    assert sites("Zq", "Zq") == (("a", "b"), 298)
+    assert sites(*["Zq", "Zr"] * 3) == (("a", "b", "(other)"), 300)

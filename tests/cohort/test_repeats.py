@@ -81,3 +81,26 @@ def test_text_ids_in_a_large_table(form):
     prepared = audited(form(patients(100_000).with_columns(patient_id=ids, surname=pl.format("Name{}", row))))
     assert prepared.inferred["set_aside"] == {"patient_id": "identifier", "surname": "name"}
     assert found(prepared, "repeated ids")[0].count == 49_998
+
+
+@pytest.mark.parametrize("design", [{}, {"site": "hospital", "patient_id": "patient_id"}])
+def test_hospitals_that_each_number_their_patients(design):
+    table = with_columns(TABLE, hospital=np.repeat(["a", "b", "c"], 100), patient_id=np.arange(300) % 100)
+    assert audited(table, **design).n_patients == 300
+    twice = with_columns(table[np.arange(600) // 2], marker=patients(600)["marker"])
+    assert audited(twice, **design).n_patients == 300
+    moved = with_columns(twice, patient_id=np.arange(600) // 2, hospital=["a", "b"] * 300)
+    assert audited(moved, **design).n_patients == 300
+
+
+def test_cases_and_controls_that_are_each_numbered():
+    table = TABLE.sort("ill").with_columns(ID=pl.int_range(pl.len()).over("ill"))
+    assert audited(table).n_patients == 300
+    assert audited(table.rename({"ID": "No"})).inferred["set_aside"] == {"No": "identifier"}
+
+
+def test_namesakes_and_placeholders_are_different_patients():
+    rng = np.random.default_rng(0)
+    assert audited(with_columns(TABLE, name=[f"Person {k}" for k in rng.integers(0, 120, 300)])).n_patients == 300
+    for mrn in ([0] * 30 + [*range(500, 770)], ["pending"] * 30 + [f"H{k}" for k in range(500, 770)]):
+        assert audited(with_columns(TABLE, mrn=rng.permutation(mrn))).n_patients == 300

@@ -5,6 +5,7 @@ import pytest
 from plaindx.cohort.audit.screen import unusable
 from plaindx.cohort.encode import encode
 from plaindx.study import ColumnSettings
+from tests.cohort.tables import audited, patients, with_columns
 
 rng = np.random.default_rng(0)
 N = 200
@@ -136,3 +137,16 @@ def test_usable(name, values):
 
 def test_cuts_bring_a_column_back():
     assert reason("x", np.arange(N), cuts=[50]) is None
+
+
+def test_ordinary_findings_that_resemble_names_contacts_or_events_stay():
+    levels = {
+        "Fracture": ["Colles", "Smith", "Barton", "Jones"],
+        "Religion": ["Christian", "Muslim", "Hindu"],
+        "When": ["Winter", "Summer", "Autumn"],
+        "street drugs": ["cannabis", "opiates", "cocaine"],
+        "nipple discharge on exam": ["yes", "no"],
+    }
+    rng = np.random.default_rng(0)
+    table = with_columns(patients(), **{name: rng.choice(own, 300) for name, own in levels.items()})
+    assert audited(table).inferred["set_aside"] == {}

@@ -27,20 +27,20 @@ def outcome_of(table, n_patients):
 
 
 def test_patients_are_counted_in_tables_of_visits():
-    tables = (layouts.visits(SEEDS + seed) for seed in range(1000))
+    tables = (layouts.visits(4 * SEEDS + seed) for seed in range(1000))
     outcomes = Counter(outcome_of(table, len(set(truth))) for table, truth in tables)
     print(f"\nOf 1,000 tables of visits: {dict(outcomes)}")
-    assert outcomes["wrong"] <= 30
-    assert outcomes["stopped"] <= 60
+    assert outcomes["wrong"] <= 10
+    assert outcomes["stopped"] + outcomes["wrong"] <= 90
 
 
 def test_clean_tables_are_left_alone():
     errors = Counter()
     for kind in layouts.CLEAN:
-        tables = (layouts.clean(SEEDS + seed, kind) for seed in range(100))
+        tables = (layouts.clean(4 * SEEDS + seed, kind) for seed in range(100))
         errors[kind] = sum(outcome_of(table, len(table)) != "exact" for table in tables)
     print(f"\nOf 100 clean tables of each kind, grouped or stopped: {dict(errors)}")
-    assert errors.total() <= 11
+    assert errors.total() <= 4
     assert errors["plain"] + errors["sorted"] + errors["coarse"] <= 1
 
 

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from plaindx.cohort.audit import screen
-from plaindx.cohort.audit.codes import codes_in, plain_levels
+from plaindx.cohort.audit.codes import codes_in, plain_levels, unknown_outcomes
 from plaindx.cohort.audit.entry import AuditEntry, Unusable
 from plaindx.cohort.audit.headings import Heading, heading_of
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number, Numbers
 from plaindx.cohort.encode import encode
+from plaindx.cohort.rare import FEWEST_PATIENTS, without_rare_classes
 from plaindx.errors import PlaindxError
 from plaindx.levels import level_key
 from plaindx.reading.spellings import SOFTWARE_MISSING
@@ -50,13 +51,18 @@ def intake(data: Any, study: Study) -> Intake:
     frame = with_formulas(data, study)
     table, set_aside = _whole_table(frame, study)
     names = [name for name in table.columns if name not in set_aside and _may_have_codes(name, frame, study)]
-    entries = [entry for entry in codes_in(table[name] for name in names) if not _are_named(entry, study)]
+    entries = codes_in(table[name] for name in names)
+    for name in study.with_role("target"):  # With a follow-up time, a patient who was lost still counts until then.
+        entries += unknown_outcomes(table[name]) if name in names and not study.column(name).time else []
+    entries = [entry for entry in entries if not _are_named(entry, study)]
     if not entries:
         return Intake(frame, table, set_aside, study, [])
     settings = dict(study.columns)
     for entry in entries:
         own = study.column(entry.columns[0])
-        settings[entry.columns[0]] = own.model_copy(update={"missing": (*own.missing, *plain_levels(entry.values))})
+        settings[entry.columns[0]] = own.model_copy(
+            update={"missing": (*own.missing, *entry.levels, *plain_levels(entry.values))}
+        )
     study = study.model_copy(update={"columns": settings})
     if frame.derived:
         frame = with_formulas(data, study)
@@ -80,7 +86,7 @@ def _are_named(entry: AuditEntry, study: Study) -> bool:
     """Whether the study gives one of the suspected codes a meaning."""
     own = study.column(entry.columns[0])
     named = map(level_key, (*(own.positive or ()), *own.must_not_miss, *own.codes))
-    return not set(named).isdisjoint(map(level_key, entry.values))
+    return not set(named).isdisjoint(map(level_key, (*entry.values, *entry.levels)))
 
 
 def _whole_table(frame: Frame, study: Study) -> tuple[Cohort, dict[str, Unusable]]:
@@ -110,6 +116,9 @@ def _whole_table(frame: Frame, study: Study) -> tuple[Cohort, dict[str, Unusable
     columns = cohort.columns | {name: _stand_in(frame, name, study) for name in (*set_aside, *dates, *too_long)}
     sites = columns[design.site] if design.site else None
     assert not isinstance(sites, Number)
+    # A site of two patients would be named, and count as much as any other. A column of only such is refused later.
+    if sites is not None and np.count_nonzero(sites.counts() >= FEWEST_PATIENTS) > 1:
+        sites = without_rare_classes(sites, np.arange(frame.n_rows), None, ColumnSettings())
     return replace(cohort, columns=columns, sites=sites), set_aside | dict.fromkeys(dates, "date")
 
 

@@ -67,7 +67,7 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     "not a target": ("{columns} sets {quoted}, yet is a predictor.", "If it is an outcome, {remedy}"),
     "read as missing": (
         'In {columns}, {values} seems to stand for "not known", and counts as missing.',
-        "If it is a true value, give the column a range that includes it in study.toml, and run again.",
+        "If it is a true value, give the column a range or levels that include it in study.toml, and run again.",
     ),
     "missing code": ("In {columns}, {values} may stand for a missing value.", "If so, {remedy}"),
     "outlier": ("{columns} holds values far from its others{such_as}. Check them.", "If they are wrong, {remedy}"),
@@ -89,6 +89,11 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "Some values of {columns} occur at more than one site, and each is taken as one patient.",
         "If the sites number their patients separately, add the site to the id, and run again.",
     ),
+    "ids reused": (
+        "Values of {columns} recur with another {quoted}, in rows whose ages and findings have nothing in common. "
+        "They count as different patients.",
+        "",
+    ),
     "repeat visits": (
         "Rows agree in {columns} far more often than different patients would. They count as visits of one patient, "
         "and stay on one side of every fold.",
@@ -107,8 +112,8 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     "include": ("The study keeps rows where {quoted}. Others are left out.", ""),
     "subset": ("The study keeps rows whose {columns} is among {levels}. Others are left out.", ""),
     "no site": (
-        "Rows with no {columns} belong to no site, and are left out.",
-        "To keep them, fill it in and run again.",
+        "Rows with no {columns}, or with one that only a few rows have, belong to no site, and are left out.",
+        "To keep them, fill it in or correct it, and run again.",
     ),
     "holdout": ("Rows where {quoted} are held out. They only test, and take no part in any choice.", ""),
     "on both sides": (
@@ -154,7 +159,7 @@ _ON_SCREEN: dict[Kind, str] = {
     "numbers mixed with text": "To use it, make it a number, and list its text among the values that mean missing.",
     "no stage": "Give each its stage to use it.",
     "impossible value": "Correct them in the table or, if they are right, give the column a range.",
-    "read as missing": "If it is a true value, give the column a range that includes it.",
+    "read as missing": "If it is a true value, give the column a range or levels that include it.",
     "rare levels": "To keep them, list its levels under Settings, More.",
     "rare class": "Tick the classes that count as a case, under Outcome.",
     "classes": "Tick the classes that count as a case, under Outcome.",
@@ -244,7 +249,7 @@ def found_text(entry: AuditEntry) -> str:
         entry.columns,
         _MOST_LISTED if entry.level == "set aside" and entry.kind in (*_AFTER_OUTCOME, "no stage") else _MOST_NAMED,
     )
-    values = in_words(list(map(number_text, entry.values)))
+    values = in_words(list(map(number_text, entry.values))) or _listed(entry.levels)
     return _WORDS[entry.kind][0].format(
         columns=columns,
         each=f"Each of {columns}" if len(entry.columns) > 1 else columns,

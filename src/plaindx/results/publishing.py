@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from plaindx.cohort.audit.entry import AuditEntry, Kind
+from plaindx.cohort.audit.entry import AuditEntry
 from plaindx.cohort.summary import ColumnSummary, Quartiles
 from plaindx.conditions.table import RuleTable
 from plaindx.results.analysis import Results, TargetResult
@@ -169,11 +169,12 @@ class _Publisher:
 
     @_finished.register
     def _(self, exact: AuditEntry, shown: AuditEntry) -> Any:
-        """A suspected code for "not known" that few rows hold may be a patient's true value."""
-        vaguer: dict[Kind, Kind] = {"missing code": "outlier", "read as missing": "impossible value"}
-        if shown.count or exact.kind not in (*vaguer, *vaguer.values()):
-            return shown
-        return replace(shown, kind=vaguer.get(exact.kind, exact.kind), values=(), remedies=())
+        """An odd value may be one patient's true value. So may a suspected code for "not known" that few rows hold."""
+        if exact.kind in ("outlier", "impossible value") or (exact.kind == "missing code" and not shown.count):
+            return replace(
+                shown, kind="outlier" if exact.kind == "missing code" else exact.kind, values=(), remedies=()
+            )
+        return shown
 
     @_finished.register
     def _(self, exact: Cutoff, shown: Cutoff) -> Any:

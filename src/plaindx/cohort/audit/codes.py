@@ -1,5 +1,6 @@
-"""Numbers that surely stand for "not known", such as an age of 999. They are read as if the study listed them."""
+"""Values that surely stand for "not known", such as an age of 999. They are read as if the study listed them."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,11 +9,17 @@ import numpy as np
 from plaindx.cohort.audit.entry import AuditEntry
 from plaindx.cohort.audit.headings import Heading, heading_of, word_set, words_of
 from plaindx.cohort.columns import Category, Column, Numbers
+from plaindx.levels import level_key
 from plaindx.schema.extremes import CUSTOMARY_CODES, missing_codes, reaches_away
 
 _NINES = (99, 99.9, 999, 999.9, 9999)
 _MANY_VALUES = 10
+_FEWEST_IN_A_PILE = 6
 _FEW_ZEROS = 0.02
+_NO_OUTCOME = re.compile(
+    r"(results? )?(pending|awaited)|awaiting results?|tb[cd]|lost|ltfu|lost.to.(follow.?up|fu)|no (data|result)"
+    r"|not.(done|tested|performed|assessed|evaluated|evaluable|collected|reported)"
+)
 _NEVER_ZERO = word_set(
     "chol cholesterol ldl hdl tg trig triglycerides glucose glu gluc hba sodium na potassium chloride creatinine creat "
     "urea bun albumin hb hgb haemoglobin hemoglobin hct haematocrit hematocrit platelets platelet plt ph inr bmi "
@@ -56,6 +63,17 @@ def codes_in(columns: Iterable[Column]) -> list[AuditEntry]:
     ]
 
 
+def unknown_outcomes(target: Column) -> list[AuditEntry]:
+    """An entry if some classes of the target only say that the outcome is not known, with them as its `levels`."""
+    if not isinstance(target, Category):
+        return []
+    counts = {str(level): count for level, count in zip(target.levels, target.counts().tolist(), strict=True) if count}
+    words = tuple(level for level in counts if _NO_OUTCOME.fullmatch(level_key(level)))
+    if not words or len(counts) - len(words) < 2:
+        return []
+    return [AuditEntry("read as missing", "warning", (target.name,), count=sum(map(counts.pop, words)), levels=words)]
+
+
 def plain_levels(values: Iterable[float]) -> tuple[float, ...]:
     """The values as a study lists them: 999, not 999.0."""
     return tuple(int(value) if value.is_integer() else value for value in values)
@@ -67,7 +85,7 @@ def is_an_amount(name: str) -> bool:
 
 
 def _numbers(column: Column) -> Numbers:
-    """Each row's number. None for a category, unless its levels are numbers and one is a customary code."""
+    """Each row's number. Empty for a category, unless its levels are numbers and one is a customary code."""
     if not isinstance(column, Category):
         return column.numbers
     if CUSTOMARY_CODES.isdisjoint(column.levels) or any(isinstance(level, str) for level in column.levels):
@@ -81,11 +99,14 @@ def _may_hold_codes(name: str, numbers: Numbers, low: float, high: float) -> boo
         return True
     if low == 0 and (_is_never_zero(name) or heading_of(name) is Heading.AGE or _has_few_zeros(numbers)):
         return True
-    return any(low < code < high and _may_pile_up(np.count_nonzero(numbers == code), numbers) for code in _NINES)
+    fewest = max(_FEWEST_IN_A_PILE, len(numbers) // 200)
+    return any(low < code < high and np.count_nonzero(numbers == code) >= fewest for code in _NINES)
 
 
 def _sure_codes(name: str, numbers: Numbers) -> list[float]:
     ordered = np.sort(numbers[numbers == numbers])
+    if codes := _after_the_answers(ordered):
+        return codes
     suspects = missing_codes(ordered)
     rest = ordered[~np.isin(ordered, [code for code in suspects if code])]
     values, counts = np.unique(rest, return_counts=True)
@@ -94,6 +115,17 @@ def _sure_codes(name: str, numbers: Numbers) -> list[float]:
     if values[0] == 0 and len(values) > _MANY_VALUES and _zero_is_a_code(name, rest, stands_apart=0 in suspects):
         codes.append(0)
     return sorted(map(float, codes))
+
+
+def _after_the_answers(ordered: Numbers) -> list[float]:
+    """A 9, or a 7 or 8 with it, that comes after a gap in answers numbered from 0 or 1: "refused" and "don't know"."""
+    if ordered[-1] != 9 or ordered[0] not in (0, 1):
+        return []
+    values = np.unique(ordered)
+    answers, codes = values[values < 7], values[values >= 7]
+    are_numbered = len(answers) > 1 and (np.diff(answers) == 1).all() and answers[-1] + 3 <= codes[0]
+    is_minority = 3 <= np.count_nonzero(ordered >= 7) <= len(ordered) / 3
+    return codes.tolist() if are_numbered and is_minority and set(codes[:-1]) in (set(), {7}, {8}) else []
 
 
 def _is_sure(code: float, count: int, values: Numbers, counts: Any) -> bool:
@@ -110,17 +142,18 @@ def _is_sure(code: float, count: int, values: Numbers, counts: Any) -> bool:
     return not thins_out
 
 
-def _may_pile_up(count: int, numbers: Numbers) -> bool:
-    return count >= max(6, len(numbers) // 200)
-
-
 def _piles_up(code: float, values: Numbers, counts: Any) -> bool:
     """Whether many more rows have this code than any value near it, as a weight of 99 among weights to 140 kg may.
 
     A pile that ends a run of values is the top of a scale, such as the 99th percentile.
     """
     place = int(values.searchsorted(code))
-    if len(values) <= _MANY_VALUES or place == len(values) or values[place] != code or counts[place] < 6:
+    if (
+        len(values) <= _MANY_VALUES
+        or place == len(values)
+        or values[place] != code
+        or counts[place] < _FEWEST_IN_A_PILE
+    ):
         return False
     if values[-1] <= np.ceil(code + 0.01) and code - values[place - 1] <= 2 * np.median(np.diff(values)):
         return False
@@ -134,16 +167,16 @@ def _is_never_zero(name: str) -> bool:
 
 
 def _has_few_zeros(numbers: Numbers) -> bool:
-    return np.count_nonzero(numbers == 0) <= max(2, _FEW_ZEROS * len(numbers))
+    return bool(np.count_nonzero(numbers == 0) <= max(2, _FEW_ZEROS * len(numbers)))
 
 
 def _zero_is_a_code(name: str, numbers: Numbers, *, stands_apart: bool) -> bool:
     if _is_never_zero(name):  # Glucose in urine is mostly zero.
-        return stands_apart or 2 * np.count_nonzero(numbers) > len(numbers)
+        return stands_apart or 2 * int(np.count_nonzero(numbers)) > len(numbers)
     if not stands_apart or is_an_amount(name):
         return False
     if _VITAL_SIGNS.intersection(words_of(name)):
-        return np.count_nonzero(numbers == 0) <= 2
+        return bool(np.count_nonzero(numbers == 0) <= 2)
     return heading_of(name) is Heading.AGE or _has_few_zeros(numbers)
 
 

@@ -47,6 +47,7 @@ Kind = Literal[
     "repeated ids",
     "ids filled down",
     "ids at several sites",
+    "ids reused",
     "repeat visits",
     "copied rows",
     "equal rows",
@@ -103,12 +104,12 @@ class AuditEntry:
         kind: What was found.
         level: "set aside" if the columns are not used, "warning" if something may be wrong, else "note".
         columns: The columns concerned. An entry about whole rows may have none.
-        quoted: Text from elsewhere: a note of the file's reader, or a formula of the study.
+        quoted: Text from elsewhere: a note of the file's reader, a formula of the study, or a heading.
         count: The rows concerned.
         patients: The patients of a small class; or all patients, in an entry about those with several rows.
         target: The outcome that `columns` were tested against.
         values: Codes for "missing", a few short numbers that seem mistyped, or a horizon.
-        levels: Names of classes, the positive one first, or the levels of a subset.
+        levels: Names of classes, the positive one first; the levels of a subset; or words that mean "missing".
         remedies: Changes to the study, any one of which settles the entry.
     """
 

@@ -41,7 +41,12 @@ _THINGS = word_set(
     "ward site centre center clinic hospital unit batch plate device scanner drug medication diagnosis disease icd "
     "type region county test procedure gene organism event"
 )
-_TRAITS = word_set("race ethnicity ethnic colour color country state city occupation job specialty speciality grade")
+_TRAITS = word_set(
+    "race ethnicity ethnic colour color country nationality language religion state city town county district province "
+    "occupation job specialty speciality grade stage class classification score scale month season appearance urine "
+    "fracture operation surgery approach technique method position brand manufacturer vaccine implant valve"
+)
+SITES = word_set("site centre center hospital clinic affiliation")
 _NOT_PATIENTS = _MAYBE_STAFF | _THINGS
 _PEOPLE = (
     _STAFF
@@ -158,6 +163,11 @@ def patient_rank(name: str) -> int:
 def names_staff(name: str) -> bool:
     """Whether the column may say who saw or sent the patient, as `Resident` or `Seen_by` do."""
     return any(word in _MAYBE_STAFF or word.endswith(("ologist", "ician")) for word in words_of(name))
+
+
+def names_a_site(name: str) -> bool:
+    """Whether the column may say in which hospital, cohort or arm the patient was enrolled."""
+    return not (SITES | {"cohort", "study", "arm", "group", "source"}).isdisjoint(words_of(name))
 
 
 def names_a_thing(name: str) -> bool:

@@ -25,7 +25,8 @@ _FILLERS = word_set("group type of kind given received performed done result bin
 # With one of these, the heading speaks of the past, of someone else, of a forecast or of something else altogether.
 _NOT_LATER = word_set(
     "prior previous past history hx fh family mother father parent parents sibling spouse pre preop before baseline "
-    "since risk predicted expected probability score space cell diabetes diabetic pregnancy"
+    "since risk predicted expected probability score space cell diabetes diabetic pregnancy "
+    "nipple vaginal urethral penile ear nasal eye wound purulent"
 )
 _PROGNOSES = (
     _EVENTS | _STAY | _AFTERWARDS | word_set("response responder cured success remission event status rel recur")

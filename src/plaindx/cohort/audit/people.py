@@ -21,7 +21,8 @@ _ASSIGNMENT, _QUOTED = re.compile(r"\n    (\w+)[ :]"), re.compile(r'"([^"\n]+)"'
 _ORDINARY = word_set(
     "white black brown green red blue grey gray clear colon kidney brain back hand foot head neck north south east "
     "west urban ward low high long short small large general other none left right non van der del april may june "
-    "august farmer baker cook nurse doctor junior senior home yes male"
+    "august farmer baker cook nurse doctor junior senior home yes male "
+    "winter summer autumn spring english french german christian amber rose pink dark light sharp strong young"
 )
 
 
@@ -32,11 +33,11 @@ def are_people(texts: list[str], heading: str) -> bool:
     if 2 * sum(bool(_WITH_INITIAL.fullmatch(text)) for text in texts) > len(texts) and _has_several_names(texts):
         return True
     plain = [text for text in texts if _PLAIN.fullmatch(text)]
-    if 2 * len(plain) <= len(texts) or names_a_thing(heading):
+    is_staff = names_staff(heading)
+    if 2 * len(plain) <= len(texts) or (names_a_thing(heading) and not is_staff):
         return False
     words = [[w for w in _WORD.findall(folded(text).casefold()) if w not in _ORDINARY] for text in plain]
     is_capitalised = 2 * sum(not text[0].islower() for text in plain) > len(plain)
-    is_staff = names_staff(heading)
     # Loading the lists of names takes a moment, so they are consulted only for likely columns.
     if not (is_staff or len(texts) > (2 if is_capitalised else 5)) or not any(words):
         return False

@@ -1,5 +1,6 @@
 """Which rows belong to one patient: by a declared or a well-named id, by their content, or by being copies."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,14 +10,16 @@ import numpy as np
 from plaindx.cohort.audit.agreement import Evidence, Witnesses
 from plaindx.cohort.audit.copies import RowHashes, copied_rows
 from plaindx.cohort.audit.entry import AuditEntry, Kind, Remedy, Severity, Unusable
-from plaindx.cohort.audit.headings import Heading, heading_of, patient_rank, words_of
+from plaindx.cohort.audit.headings import Heading, heading_of, names_a_site, patient_rank, words_of
 from plaindx.cohort.audit.screen import looks_like, unusable
 from plaindx.cohort.audit.visits import Visits, keys_of, visits_by_content, visits_by_id
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number, Rows
 from plaindx.errors import PlaindxError
+from plaindx.schema.extremes import CUSTOMARY_CODES
 from plaindx.study import Study
 
+_DIGIT = re.compile("[1-9]")
 _MOST_VISITS = 20  # With more rows each, a key that is not named as a patient's is a ward's or a doctor's.
 _FEWEST_ROWS, _FIRST_ROWS = 20, 20_000  # The content of a table is judged on its first rows,
 _FIRST_COLUMNS, _LAST_COLUMNS = 32, 8  # and in a wide one, on the columns where ids and ages are kept.
@@ -90,6 +93,7 @@ class _Search:
             if declared
             else self._by_heading() or self._by_first_rows() or self._by_content()
         )
+        visits = self._apart_by_site(visits) if visits and visits.by_id else visits
         patients = numbered(visits.keys) if visits else None
         remedies = () if declared else (Remedy("one_row_each", True),)
         if visits and patients is not None:
@@ -133,7 +137,7 @@ class _Search:
 
     def _by_declared_id(self, name: str) -> Visits:
         keys = self._keys(name)
-        if not keys.any():
+        if not keys_of(self.table[name]).any():
             raise PlaindxError(
                 f"The patient id {name!r} is the same in every row. Name the column that tells them apart."
             )
@@ -150,9 +154,44 @@ class _Search:
                     return None
             elif found is None:
                 is_small = len(patients) <= _MOST_VISITS * (patients.max() + 1)
-                if surest == 3 or (is_small and (surest == 2 or not self._evidence(keys).are_matched_sets)):
+                if surest == 3 or (is_small and (surest == 2 or self._could_be_patients(keys, name))):
                     found = Visits(keys, (name,), by_id=True)
         return found
+
+    def _could_be_patients(self, keys: Rows, name: str) -> bool:
+        """Whether rows that share a name or some code are neither matched sets nor scattered namesakes."""
+        evidence, known = self._evidence(keys), keys[keys >= 0]
+        are_scattered = np.count_nonzero(np.diff(known)) > 1.2 * len(np.unique(known))
+        are_namesakes = are_scattered and self._are_strangers(evidence, name) and not evidence.outcome_confirms
+        return not (evidence.are_matched_sets or are_namesakes)
+
+    def _are_strangers(self, evidence: Evidence, name: str) -> bool:
+        """Whether the rows that share a value of `name` have unrelated ages, and agree in no other finding either."""
+        witnesses = self._witnesses
+        others = ~witnesses.is_outcome & [own != name for own in witnesses.names]
+        findings = others & [not self.reasons.get(own) for own in witnesses.names]
+        ages = evidence.close.value[witnesses.is_age & (evidence.close.error < 0.2)]
+        agree = (others & evidence.same.at_least(0.4, errors=3)) | (findings & evidence.close.at_least(0.4, errors=4))
+        return bool(len(ages) and ages.max() < 0.3 and not agree.any())
+
+    def _apart_by_site(self, visits: Visits) -> Visits:
+        """The same patients, or more if each site, arm or outcome numbered its own from the start."""
+        if numbered(visits.keys) is None:
+            return visits
+        names = [name for name in self.table.columns if name == self.study.design.site or names_a_site(name)]
+        for column in (*(self.table[name] for name in names), *self.outcomes):
+            if not isinstance(column, Category):
+                continue
+            keys = np.where(visits.keys >= 0, visits.keys * (len(column.levels) + 1) + column.codes, -1)
+            if column.name not in names and numbered(keys) is not None:
+                continue  # A patient's outcome may change between visits.
+            firsts, one_each = np.unique(keys, return_index=True)[1], np.full(len(keys), -1)
+            one_each[firsts] = np.where(column.known, visits.keys, -1)[firsts]
+            if numbered(one_each) is not None and self._are_strangers(self._evidence(one_each), visits.columns[0]):
+                n_rows = len(firsts) - len(np.unique(visits.keys))
+                self.entries.append(AuditEntry("ids reused", "warning", visits.columns, column.name, n_rows))
+                return visits._replace(keys=np.where(keys >= 0, np.unique(keys, return_inverse=True)[1], -1))
+        return visits
 
     def _is_named(self, name: str) -> bool:
         """Whether more than its values suggest a patient's id. Names may be the doctors', and a count the wards'."""
@@ -193,7 +232,7 @@ class _Search:
 
     def _keys(self, name: str) -> Rows:
         filled = self._filled_down(name)
-        return keys_of(self.table[name]) if filled is None else filled
+        return _without_placeholder(self.table[name]) if filled is None else filled
 
     def _filled_down(self, name: str) -> Rows | None:
         """The column's keys in all of each patient's rows, if it is written only in the first. Else None."""
@@ -219,6 +258,23 @@ class _Search:
 def in_memory(column: Column) -> Column:
     """The column with its numbers read, so that a lazy one is not read again at each use."""
     return Number(column.name, column.numbers, column.cuts) if isinstance(column, Number) else column
+
+
+def _without_placeholder(ids: Column) -> Rows:
+    """The column's keys, with none for a value such as 0 or "pending" that many rows hold in place of an id."""
+    keys = keys_of(ids)
+    counts = np.bincount(keys[keys >= 0], minlength=2)
+    next_most, most = np.partition(counts, -2)[-2:]
+    if most <= 3 * next_most or not next_most:
+        return keys
+    rows = keys == counts.argmax()
+    value = ids.levels[counts.argmax()] if isinstance(ids, Category) else ids.numbers[rows][0]
+    if isinstance(value, str):
+        assert isinstance(ids, Category)
+        is_placeholder = not _DIGIT.search(value) and sum(not _DIGIT.search(str(own)) for own in ids.levels[:50]) < 5
+    else:
+        is_placeholder = value <= 0 or (value >= 999 and value in CUSTOMARY_CODES)
+    return np.where(rows & is_placeholder, -1, keys)
 
 
 def _is_whole(column: Column) -> bool:

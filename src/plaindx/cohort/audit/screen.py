@@ -119,11 +119,16 @@ def _are_keys(known: Numbers, heading: Heading) -> bool:
         evenness = np.abs((values - values[0]) / span - np.linspace(0, 1, len(values))).max()
         if values[-1] > 5 * values[0] and evenness < 2 / np.sqrt(len(values)):
             return True
-    return bool(len(values) ** 2 / (2 * span) > (2 if heading is Heading.NUMBERED else 12))
+    is_in_order = bool(
+        (sample[1:] > sample[:-1]).all()
+    )  # As the numbers of a register are, of which some were left out.
+    return bool(len(values) ** 2 / (2 * span) > (2 if heading is Heading.NUMBERED else 4 if is_in_order else 12))
 
 
 def _counts_up(sample: Numbers, n_values: int) -> bool:
-    """Row numbers, or patients numbered from 0 or 1 with each one's visits together."""
+    """Row numbers, or patients numbered from 0 or 1 with each one's visits together. They may start again."""
+    if n_values > _FEW_LEVELS and (np.diff(sample) == 1).mean() > 0.95:
+        return True
     visits = sample[0] <= 1 and n_values > _FEW_LEVELS and len(sample) <= _FEW_LEVELS * n_values
     return bool((visits or n_values == len(sample) >= 5) and np.isin(np.diff(sample), (0, 1)).all())
 
@@ -156,6 +161,8 @@ def _fits_heading(levels: Sequence[Level], heading: Heading) -> bool:
         return (len(levels) > 5 or not answers) and (len(levels) > 2 or all(re.search(r"\d\d", t) for t in texts))
     if heading is Heading.DATE:
         return _mostly(re.compile(r"\d{4}|\d[-/.]\d+[-/.]\d").search, texts)
+    if heading is Heading.CONTACT and len(levels) <= 5 and not _mostly(re.compile(r"[\d@]").search, texts):
+        return False  # Such as the kinds of `street drugs`.
     return not _mostly(lambda text: is_answer(text) and not (text.isdecimal() and len(text) > 1), texts)
 
 
