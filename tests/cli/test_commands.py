@@ -184,6 +184,7 @@ def test_a_mistake_gets_one_message_and_leaves_earlier_results(run, arguments, m
     assert files(run / "results") == before
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_stops_a_run_and_leaves_earlier_results(tmp_path):
     table, out = tmp_path / "patients.csv", tmp_path / "results"

@@ -1,6 +1,7 @@
 """Starting the app as a doctor does, by a double click, and what its workers survive."""
 
 import io
+import os
 import subprocess
 import sys
 import webbrowser
@@ -23,7 +24,7 @@ def test_the_shortcut_is_the_installed_launcher(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(record.parent)
     monkeypatch.setattr(desktop, "user_desktop_path", lambda: tmp_path / "Bureau")
     assert [desktop.add_shortcut()] == [shortcut := desktop.add_shortcut()] == list((tmp_path / "Bureau").iterdir())
-    assert shortcut.read_text() == "launcher" and shortcut.stat().st_mode & 0o100
+    assert shortcut.read_text() == "launcher" and os.access(shortcut, os.X_OK)
     (tmp_path / "plaindx-app").unlink()
     with pytest.raises(PlaindxError, match="plaindx-app is missing"):
         desktop.add_shortcut()
