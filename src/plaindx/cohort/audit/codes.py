@@ -95,12 +95,13 @@ def _numbers(column: Column) -> Numbers:
 
 def _may_hold_codes(name: str, numbers: Numbers, low: float, high: float) -> bool:
     """A quick test that spares most columns a sort."""
-    if low in CUSTOMARY_CODES or high in CUSTOMARY_CODES:
+    if (low < 0 and low in CUSTOMARY_CODES) or (high > 0 and high in CUSTOMARY_CODES):
         return True
     if low == 0 and (_is_never_zero(name) or heading_of(name) is Heading.AGE or _has_few_zeros(numbers)):
         return True
     fewest = max(_FEWEST_IN_A_PILE, len(numbers) // 200)
-    return any(low < code < high and np.count_nonzero(numbers == code) >= fewest for code in _NINES)
+    counts = ((code, np.count_nonzero(numbers == code)) for code in _NINES if low < code < high)
+    return any(count >= fewest and count > 4 * np.count_nonzero(numbers == int(code) - 1) for code, count in counts)
 
 
 def _sure_codes(name: str, numbers: Numbers) -> list[float]:
