@@ -95,6 +95,6 @@ def _first_dictionaries(path: Path, names: list[str]) -> list[dict[str, list[str
         try:
             # One row brings them all. More could span two groups, whose levels together may make arro3 abort.
             rows = islice(read_parquet(file, batch_size=1), 1)
-            return [{name: dictionary_dictionary(row.column(name)).to_pylist() for name in names} for row in rows]
+            return [{name: list(dictionary_dictionary(row.column(name)).to_pylist()) for name in names} for row in rows]
         except Exception as error:  # arro3 has no type of its own for a damaged file.
             raise pl.exceptions.ComputeError(str(error)) from error
