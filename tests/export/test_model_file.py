@@ -90,7 +90,7 @@ def test_a_wrong_file_with_a_right_checksum_is_refused_or_harmless(models, patie
         holder, key = options[random.integers(len(options))]
         holder[key] = [None, -1, 10**6, "text", [], {}][random.integers(6)]
         try:
-            model = dx.load_model(written(tmp_path, json.dumps(content | {"checksum": _checksum(content)})))
+            model = dx.load_model(written(tmp_path, json.dumps(content | {"checksum": _checksum(json.dumps(content))})))
             np.testing.assert_allclose(model.predict_proba(patients).sum(axis=1), 1)
         except dx.PlaindxError:
             refused += 1

@@ -1,6 +1,7 @@
 """Results as the user holds them: they save themselves, and show themselves in a notebook."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -38,12 +39,6 @@ def _text(content: str) -> Writer:
     return lambda path: path.write_text(content, encoding="utf-8", newline="\n")
 
 
-def _model(predictor: Predictor) -> Writer:
-    from plaindx.export.model_file import model_text
-
-    return lambda path: _text(model_text(predictor))(path)
-
-
 def _report(results: Results | Validation | Check) -> Writer:
     from plaindx.report.html import render
 
@@ -56,9 +51,16 @@ class _Held:
 
     inputs: tuple[Path, ...] = field(default=(), kw_only=True, compare=False, metadata=NOT_DATA)
 
-    def _write(self: Any, folder: str | PathLike[str], writers: dict[str, Writer]) -> None:
+    def _write(
+        self: Any, folder: str | PathLike[str], writers: dict[str, Writer], models: dict[str, Predictor]
+    ) -> None:
+        from plaindx.export.model_file import model_text
+
         content = {"format": FORMAT, "version": FORMAT_VERSION, **plain(self)}
-        write_folder(Path(folder), {REPORT: _report(self), **writers}, content, self.inputs)
+        with ThreadPoolExecutor(1) as beside:  # The report spends much of its time waiting for its figures.
+            texts = beside.map(model_text, models.values())
+            writers = {REPORT: _report(self), **writers, **dict(zip(models, map(_text, texts), strict=True))}
+        write_folder(Path(folder), writers, content, self.inputs)
 
     def _repr_html_(self: Any) -> str:
         from plaindx.report.notebook import results_html
@@ -111,8 +113,7 @@ class Analysis(_Held, Results):
         if self.provenance.command == "analyze":
             writers["comparison.csv"] = partial(save_csv, self.comparison)
         writers |= _tables(cutoffs=cutoffs_table(self.targets), subgroups=subgroups_table(self.targets))
-        writers |= {name: _model(predictor) for name, predictor in self.model_files().items()}
-        self._write(folder, writers | (extra or {}))
+        self._write(folder, writers | (extra or {}), self.model_files())
 
     def model_files(self) -> dict[str, Predictor]:
         """By path in the output folder. The models of the last stage come first, and earlier ones in subfolders."""
@@ -140,12 +141,13 @@ class Validated(_Held, Validation):
             cutoffs=cutoffs_of_scores({self.model: self.cutoffs}),
             subgroups=subgroups_of_scores({self.model: self.subgroups}, self.positive),
         )
+        models = {}
         if adjusted and self.conclusion != "reversed":  # There the verdict says that nothing was adjusted.
             if self.adjusted is None:
                 cause = "a minimum cell count is set" if self.min_cell_count else "the cohort holds only one class"
                 raise PlaindxError(f"There is no adjusted model to save, because {cause}. Validate without adjusting.")
-            writers[ADJUSTED] = _model(self.adjusted)
-        self._write(folder, writers)
+            models[ADJUSTED] = self.adjusted
+        self._write(folder, writers, models)
 
 
 @dataclass(frozen=True, repr=False)
@@ -160,9 +162,8 @@ class Checked(_Held, Check):
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the report, the study and the tables to `folder`."""
         subgroups = subgroups_of_scores({score.name: score.subgroups for score in self.scores}, 1)
-        self._write(
-            folder, {"study.toml": _text(self.study.to_toml()), **_tables(cutoffs=self.cutoffs, subgroups=subgroups)}
-        )
+        tables = _tables(cutoffs=self.cutoffs, subgroups=subgroups)
+        self._write(folder, {"study.toml": _text(self.study.to_toml()), **tables}, {})
 
 
 def _tables(**tables: pl.DataFrame) -> dict[str, Writer]:

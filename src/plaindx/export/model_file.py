@@ -38,17 +38,18 @@ def _whole_as_integers(text: str) -> float | int:
     return int(number) if (number := float(text)).is_integer() else number
 
 
-def _checksum(content: dict[str, Any]) -> str:
-    """Of the content and not its layout, so that other line ends, indents or `1` for `1.0` change nothing."""
-    canonical = _compact(json.loads(_compact(content), parse_float=_whole_as_integers))
+def _checksum(text: str) -> str:
+    """Of the content of this JSON, so that other line ends, indents or `1` for `1.0` change nothing."""
+    canonical = _compact(json.loads(text, parse_float=_whole_as_integers))
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
 def model_text(predictor: Predictor) -> str:
     """The text of its file, with a line for each key."""
     content = {"format": FORMAT, "version": FORMAT_VERSION, "written_by": f"plaindx {__version__}", **_parts(predictor)}
-    lines = (f' "{key}": {_compact(value)}' for key, value in {**content, "checksum": _checksum(content)}.items())
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+    lines = "{\n" + ",\n".join(f' "{key}": {_compact(value)}' for key, value in content.items())
+    checksum = _checksum(lines + "}")
+    return lines + f',\n "checksum": "{checksum}"\n}}\n'
 
 
 def _parts(predictor: Predictor) -> dict[str, Any]:
@@ -98,7 +99,7 @@ def load_model(path: str | PathLike[str]) -> Predictor:
             "Upgrade plaindx."
         )
     try:
-        if content.pop("checksum") != _checksum(content):
+        if content.pop("checksum") != _checksum(_compact(content)):
             raise ValueError("its checksum does not match")
         return _predictor(from_version_1(content) if version == 1 else content)
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, OverflowError) as error:

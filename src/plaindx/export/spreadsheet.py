@@ -1,6 +1,7 @@
 """CSV that a spreadsheet will not run, and reads in the right encoding."""
 
 import codecs
+import os
 import re
 import shutil
 import tempfile
@@ -42,10 +43,12 @@ def save_csv(table: pl.DataFrame | Iterable[pl.DataFrame], path: Path) -> None:
     Excel takes a file for UTF-8 only if it starts with a byte order mark, which in turn trips simpler readers. So the
     mark is written only where some text is not ASCII.
     """
-    with path.open("w+b") as file:
-        for number, batch in enumerate([table] if isinstance(table, pl.DataFrame) else table):
+    path.write_bytes(b"")
+    for number, batch in enumerate([table] if isinstance(table, pl.DataFrame) else table):
+        with path.open("r+b") as file:  # Closed between batches, so that Windows can remove it after Ctrl-C.
+            file.seek(0, os.SEEK_END)
             write_csv(batch, file, header=number == 0)
-        file.seek(0)
+    with path.open("r+b") as file:
         if all(map(bytes.isascii, iter(lambda: file.read(2**20), b""))):
             return
         with tempfile.TemporaryFile(dir=path.parent) as copy:
