@@ -2,9 +2,21 @@
 
 import math
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 Level = bool | int | float | str
+
+# Each pair holds the spellings of two opposite answers.
+_ANSWERS = (
+    ("yes y true 1 checked ja j oui si sí sim tak", "no n false 0 unchecked nein nee non não nie"),
+    ("male m man", "female f woman"),
+    ("männlich m", "weiblich w"),
+    ("true t", "false f"),
+    ("positive pos +ve positiv", "negative neg -ve negativ"),
+    ("left l lt", "right r rt"),
+)
+_SIDES = [{word: side for side, words in enumerate(pair) for word in words.split()} for pair in _ANSWERS]
 
 
 def number_text(value: float) -> str:
@@ -24,6 +36,12 @@ def level_key(level: Level) -> str:
     if point and whole.lstrip("-").isdecimal() and decimals.isdecimal() and math.isfinite(float(text)):
         return number_text(float(text))
     return text
+
+
+def answers_among(keys: Iterable[str]) -> dict[str, int]:
+    """If all these `level_key`s spell one pair of answers, such as M, F and male: 0 or 1 for every such spelling."""
+    keys = set(keys)
+    return next((sides for sides in _SIDES if keys <= sides.keys()), {})
 
 
 def match_levels(found: tuple[Level, ...], known: tuple[Level, ...]) -> list[int | None]:

@@ -13,7 +13,7 @@ from plaindx import Study
 from plaindx.analysis.source import source_of
 from plaindx.cohort.encode import encode
 from plaindx.reading import read_table
-from plaindx.reading.files import NewRows
+from plaindx.reading.files import NewRows, dictionary_of
 from plaindx.reading.notes import Ambiguity
 from tests.reading.test_formats import PATIENTS, ods_row, spreadsheet, workbook
 from tests.reading.test_text_files import said
@@ -166,6 +166,15 @@ def test_redcap_with_its_dictionary(tmp_path):
     assert (cohort["sex"].levels, cohort["ill"].levels) == (("Male", "Female, or other"), ("no", "yes"))
     schema = cohort.schema
     assert (schema["sex"].label, schema["weight"].unit, schema["sx____9"].label) == ("Sex", "kg", "Symptoms: None")
+
+
+def test_a_dictionary_that_was_edited_in_a_spreadsheet(tmp_path):
+    lines = ["Our codebook", *(line.split(",", 2) for line in DICTIONARY.splitlines())]
+    (tmp_path / "edited.csv").write_text("\n".join([lines[0], *(f"{own[0]},{own[2]}" for own in lines[1:])]))
+    (tmp_path / "whole.csv").write_text(DICTIONARY)
+    edited, whole = (dictionary_of(Study(data={"dictionary": str(tmp_path / f"{n}.csv")})) for n in ("edited", "whole"))
+    assert edited == whole
+    assert edited["phone"].identifies
 
 
 def test_a_later_event_is_no_finding_until_it_has_a_role(tmp_path):

@@ -32,6 +32,15 @@ def cleaned(*texts, counts=None, hints=None):
         (["81 kg", "64.5kg"], [81.0, 64.5]),
         (["54", "61", "47", "6 months"], [54, 61, 47, None]),
         (["54", "NA", "?", "Not recorded", "-", "n.d.", "#DIV/0!", "inf", ""], [54] + [None] * 8),
+        (["~70", "ca. 71", "72?", "73*", "74 ↑", "75 (H)", "76 (haemolysed)", "'77", '="78"'], [*range(70, 79)]),
+        (["12.5 H", "3.5 L", "7", "pending"], [12.5, 3.5, 7.0, None]),
+        (["60", "70", "80", "90", "71 kg", "75kg", "78 Kg"], [60, 70, 80, 90, 71, 75, 78]),
+        (["61y", "54 yrs", "70 years old"], [61, 54, 70]),
+        (["37.5°C", "38 C", "36.5°"], [37.5, 38.0, 36.5]),
+        (["15/15", "9/15"], [15, 9]),
+        (["7.5 x10^9/L", "11 10^9/l"], [7.5, 11.0]),
+        (["1·5", "- 2", "٢١"], [1.5, -2.0, 21.0]),
+        ([*map(str, range(30, 45)), "neg", "<LOD", "undetectable"], [*range(30, 45), 0, 0, 0]),
         (["9007199254740993", "1"], [9007199254740993, 1]),
     ],
 )
@@ -58,6 +67,12 @@ def test_numbers(texts, expected):
         ["0", "1+", "2+"],
         ["<40", "40-59", "60+"],
         ["N", "no", "S"],
+        ["M", "W", "F"],
+        ["negative", "1", "2", "3"],
+        ["1", "2", "2*", "3"],
+        ["60", "70", "80", "90", "150 lb", "160 lb", "170 lb"],
+        ["2", "5", "7", "9", "5 months", "6 months", "7 months"],
+        ["500 ml", "700 ml", "2 L", "3 L"],
         ["12345678901234567890123", "1"],
     ],
 )
@@ -73,6 +88,19 @@ def test_variants_take_the_commonest_spelling_and_are_counted():
 
 def test_yes_and_no_may_be_shortened():
     assert cleaned("Y", "yes", "N", "no", counts=[1, 5, 1, 5])[0] == ["yes", "yes", "no", "no"]
+
+
+@pytest.mark.parametrize(
+    "spellings", ["yes no 1 0 TRUE FALSE", "male female M F man Woman", "pos neg Positive Negative +ve -ve"]
+)
+def test_spellings_of_two_answers_are_merged(spellings):
+    texts = spellings.split()
+    assert cleaned(*texts, counts=[3, 3, 2, 2, 1, 1])[0] == texts[:2] * 3
+
+
+def test_two_numbers_in_a_cell_get_a_caution():
+    (note,) = cleaned(*(f"{120 + n}/{70 + n}" for n in range(12)))[1]
+    assert (note.count, note.caution, "120/80" in note.text) == (12, True, True)
 
 
 def test_stages_are_not_taken_for_genotypes():

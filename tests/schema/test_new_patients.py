@@ -174,6 +174,9 @@ def test_spellings():
         [""] * 5 + ["diab"],
     )
     assert read(SCHEMA, "creat", ["1,2", "1,234", "<0.4", " 1.5 ", "-", "nan"])[0] == [1.2, 1.234, 0.2, 1.5, None, None]
+    assert read(SCHEMA, "crp", ["120 H", "~8", "undetectable"])[0] == [120, 8, 0]
+    assert read(saved(patients(), crp={"unit": "ml"}), "crp", ["2 L"])[0] == [None]
+    assert read(saved(pl.DataFrame({"sex": ["male", "female"]})), "sex", ["F", "m"])[0] == ["female", "male"]
     assert read(SCHEMA, "age", ["54 years", "90+"])[0] == [54, 90]
     assert read(saved(patients(), creat={"unit": "mg/dL"}), "creat", ["1 mg/dl", "1 mg/l"])[0] == [1, None]
 
@@ -275,3 +278,9 @@ def test_a_narrow_column_has_a_narrow_range():
 def test_an_empty_column_gets_a_note():
     (note,) = apply(SCHEMA, patients().with_columns(crp=pl.lit("NA")), ["crp", "age"]).tallies.notes()
     assert (str(note), note.caution) == ("crp: no row has a value", True)
+
+
+def test_a_validation_finds_its_columns_in_any_case(tmp_path):
+    (tmp_path / "a.csv").write_text("AGE,Diab\n36 months,Y\n54,no\n")
+    frame = source_of(tmp_path / "a.csv", Study(), raw=SCHEMA.records).frame
+    assert frame.data.to_dict(as_series=False) == {"age": ["36 months", "54"], "diab": ["Y", "no"]}

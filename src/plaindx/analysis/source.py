@@ -4,7 +4,7 @@ import hashlib
 import os
 import platform
 import re
-from collections.abc import Container
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -39,7 +39,7 @@ class Source:
         return Provenance(command, versions, study.design.seed, self.name, self.sha256, self.simulated)
 
 
-def source_of(data: Any, study: Study, *, lazy: bool = False, raw: Container[str] = ()) -> Source:
+def source_of(data: Any, study: Study, *, lazy: bool = False, raw: Collection[str] = ()) -> Source:
     """From a path or a frame. REDCap's identifiers and later events are left out, unless the study names them.
 
     With `lazy`, a Parquet table stays on disk and is read a column at a time. A file's columns in `raw` stay the

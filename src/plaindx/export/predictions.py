@@ -1,8 +1,7 @@
 """`plaindx predict`: a file of patients becomes a file of predictions, a batch at a time."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,9 +11,9 @@ from plaindx.counting.tasks import run
 from plaindx.errors import PlaindxError
 from plaindx.export.files import replacing
 from plaindx.export.spreadsheet import save_csv
-from plaindx.levels import level_key
 from plaindx.prediction.predictor import Predictor
 from plaindx.reading.files import NewRows
+from plaindx.reading.layout import headings_for
 from plaindx.reading.notes import Note
 from plaindx.schema.apply import needed
 from plaindx.schema.tally import Tallies
@@ -77,7 +76,7 @@ def _predicted(predictor: Predictor, data: Path, written: Written, needs_id: boo
     """A column is judged on the whole file, so a refusal comes after the last batch."""
     patient_id, tallies = predictor.study.design.patient_id, Tallies()
     rows = NewRows(data, predictor.study)
-    headings = _headings(rows.names, [*predictor.schema.records, *filter(None, [patient_id])])
+    headings = headings_for(rows.names, [*predictor.schema.records, *filter(None, [patient_id])])
     ids = [patient_id] if patient_id and (needs_id or patient_id in headings) else []
     wanted = {headings.get(name, name): name for name in needed(predictor.schema, predictor.columns, headings) + ids}
     written.notes += [
@@ -97,20 +96,6 @@ def _predicted(predictor: Predictor, data: Path, written: Written, needs_id: boo
         yield table
     tallies.check()
     written.notes += [*rows.notes, *tallies.notes()]
-
-
-def _headings(found: Sequence[str], known: Sequence[str]) -> dict[str, str]:
-    """The file's heading for each name that it can answer to: its own, or that of a `known` column that the file lacks
-    and that differs from this one heading in case or spacing alone.
-    """
-    headings, spare, keys = {heading: heading for heading in found}, defaultdict(list), Counter(map(level_key, known))
-    for heading in headings.keys() - known:
-        spare[level_key(heading)].append(heading)
-    for name in known:
-        alike = spare[level_key(name)]
-        if name not in headings and len(alike) == keys[level_key(name)] == 1:
-            headings[name] = alike[0]
-    return headings
 
 
 def _predict(predictor: Predictor, patients: pl.DataFrame) -> tuple[pl.DataFrame, Tallies]:

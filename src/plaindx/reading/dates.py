@@ -20,13 +20,13 @@ _YEAR = r"(\d{4}|\d\d)"
 _TIME = re.compile(r"([ t:]|, )\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[ap]m)?(z| ?[-+]\d\d:?\d\d)?$", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?")
 # With points and a short year, only 01.02.20 is a date: 1.2.20 is as likely a code.
-_YEAR_LAST = re.compile(rf"(?!\d\.\d\d?\.\d\d$)\d\d?([-/.])\d\d?\1{_YEAR}")
+_YEAR_LAST = re.compile(rf"(?!\d\.\d\d?\.\d\d$)\d\d?([-/.]|\. )\d\d?\1{_YEAR}")
 _DAY_THEN_NAME = re.compile(rf"\d\d?{_SIGNS}{_MONTH}([-/., ]*){_YEAR}", re.IGNORECASE)
 _NAME_THEN_DAY = re.compile(rf"{_MONTH}{_SIGNS}\d\d?([-/., ]+){_YEAR}", re.IGNORECASE)
 _LONGEST = 48
 _MOST_SHAPES = 60
 _ASSUMPTIONS = (
-    ("^%d.%m", "the day first"),
+    ("^%d..?%m", "the day first"),
     ("^%m.%d", "the month first"),
     ("%y", "two-digit years from 1970 to 2069"),
     ("%#z", "times in UTC"),
@@ -93,7 +93,7 @@ def formats_in(cells: pl.Series) -> dict[Order, list[str]]:
 
 def customary_order(formats: dict[Order, list[str]]) -> Order | None:
     """Day first, if every format that could be read both ways has points, as in 01.02.2020."""
-    return "day-first" if all("%m.%d" in own or own in formats["day-first"] for own in formats["month-first"]) else None
+    return "day-first" if all("%m." in own or own in formats["day-first"] for own in formats["month-first"]) else None
 
 
 class DateCleaner:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
@@ -15,6 +15,7 @@ from plaindx.counting.tasks import run, workers
 from plaindx.errors import PlaindxError, suggest
 from plaindx.reading.clean import clean, clean_batches
 from plaindx.reading.delimited import read_delimited
+from plaindx.reading.layout import headings_for
 from plaindx.reading.notes import Note, ReadingWarning
 from plaindx.reading.parquet import Parquet
 from plaindx.reading.redcap import declared_in, is_longitudinal, joined
@@ -84,8 +85,11 @@ def read_table(path: Place, study: Study | None = None, *, lazy: bool = False, *
     return table_of(path, _with_options(study, options), lazy=lazy)
 
 
-def table_of(path: Place, study: Study, *, lazy: bool = False, raw: Container[str] = ()) -> Table[Any]:
-    """As `read_table`, but the columns in `raw` stay the text that was typed, for a saved schema to read."""
+def table_of(path: Place, study: Study, *, lazy: bool = False, raw: Collection[str] = ()) -> Table[Any]:
+    """As `read_table`, but the columns in `raw` stay the text that was typed, for a saved schema to read.
+
+    Their headings may differ in case and spacing.
+    """
     with _reading(path) as file:
         files, declared = [file], dict[str, Declared]()
         if _format(file) == "parquet":
@@ -94,18 +98,23 @@ def table_of(path: Place, study: Study, *, lazy: bool = False, raw: Container[st
             frame, notes, files = parquet.frame if lazy else parquet.collect(), parquet.notes, parquet.files
         else:
             frame, notes, declared = _cleaned(_cells(file, study, Keep.PATIENTS), study, raw)
+        found = frame.collect_schema().names() if raw else []
+        renamed = {heading: name for name, heading in headings_for(found, raw).items() if heading != name}
+        frame = frame.rename(renamed) if renamed else frame
+        notes = [*notes, *(Note(f"read from the column {heading!r}", name) for heading, name in renamed.items())]
     for name, said in dictionary_of(study).items():
         shown = declared.get(name, said)
         declared[name] = replace(said, unit=shown.unit or said.unit, dates=shown.dates, is_later=shown.is_later)
     return Table(frame, tuple(notes), declared, file.name, tuple(files))
 
 
-def _cleaned(cells: Cells, study: Study, raw: Container[str]) -> tuple[pl.DataFrame, list[Note], dict[str, Declared]]:
+def _cleaned(cells: Cells, study: Study, raw: Collection[str]) -> tuple[pl.DataFrame, list[Note], dict[str, Declared]]:
     (frame,) = cells.pieces(cells.names)
     _check_has_rows(frame.height)
     frame, notes, later = joined(frame, study) if is_longitudinal(cells.names, study) else (frame, [], [])
     columns, declared = {column.name: column for column in frame}, dict(cells.declared)
-    names = [name for name in columns if name in cells.texts and name not in raw]
+    kept = {heading for name, heading in headings_for(frame.columns, raw).items() if name in raw} if raw else ()
+    names = [name for name in columns if name in cells.texts and name not in kept]
     if frame.height <= MOST_ROWS:
         cleaned = list(clean_together([columns[name] for name in names], [cells.texts[name] for name in names]))
     else:
@@ -124,7 +133,7 @@ def dictionary_of(study: Study) -> dict[str, Declared]:
     if study.data.dictionary is None:
         return {}
     with _reading(study.data.dictionary) as file:
-        cells = _cells(file, _with_options(None, {"header": 1}), Keep.EVERY_ROW)
+        cells = _cells(file, _with_options(None, {}), Keep.EVERY_ROW)
         return declared_in(pl.concat(cells.pieces(cells.names)))
 
 

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import filterfalse, islice, takewhile, zip_longest
@@ -11,6 +11,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from plaindx.errors import PlaindxError
+from plaindx.levels import level_key
 from plaindx.reading.dates import date_formats
 from plaindx.reading.limits import check_shape
 from plaindx.reading.notes import Ambiguity, Note, summed
@@ -214,3 +215,17 @@ def _names_from_study(header: Row, body: Sequence[Row], study: Study) -> tuple[l
         f"names = [{first}] with {fields} names. If a row does hold the names, write its number, as in header = 1.",
         "names",
     )
+
+
+def headings_for(found: Sequence[str], known: Collection[str]) -> dict[str, str]:
+    """The file's heading for each name that it can answer to: its own, or that of a `known` column that the file lacks
+    and that differs from this one heading in case or spacing alone.
+    """
+    headings, spare, keys = {heading: heading for heading in found}, defaultdict(list), Counter(map(level_key, known))
+    for heading in headings.keys() - known:
+        spare[level_key(heading)].append(heading)
+    for name in known:
+        alike = spare[level_key(name)]
+        if name not in headings and len(alike) == keys[level_key(name)] == 1:
+            headings[name] = alike[0]
+    return headings

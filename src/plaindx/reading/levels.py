@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from typing import Any
 
-from plaindx.levels import Level, level_key
+from plaindx.levels import Level, answers_among, level_key
 from plaindx.reading.dates import date_formats
 from plaindx.reading.distinct import Distinct
 from plaindx.reading.numeric import read_numbers
@@ -16,6 +16,7 @@ PADDING_NOTE = "spaces around values were dropped"
 _RANGE = re.compile(r"\d+ ?[-–/] ?\d+")
 _DAY_AND_MONTH = re.compile(r"\d\d?[-. ]+[^\W\d]{3}\.?|[^\W\d]{3}[-. ]\d\d")
 _DURATION = re.compile(r"\d+:\d\d(:\d\d)?")
+_PAIR = re.compile(r"\d{1,3} ?(?:[/+']|y|yrs?|w|wks?|ft) ?\d{1,3} ?(?:\"|[a-z]{0,6})", re.IGNORECASE)
 _GENOTYPE = re.compile(r"(?:([a-hj-z])\1){1,2}")  # Not II, which is a stage.
 
 
@@ -48,6 +49,10 @@ def _note_spreadsheet_habits(column: Distinct) -> None:
         dates = (place for place, text in texts.items() if date_formats(text) or _DAY_AND_MONTH.fullmatch(text))
         advice = "Format the column as text, and type them again"
         column.note(f"ranges such as 3-5 seem to have become dates in a spreadsheet. {advice}", dates, caution=True)
+    pairs = [place for place, text in texts.items() if _PAIR.fullmatch(text)]
+    if 2 * len(pairs) > max(len(column.texts), 16):
+        advice = "Give each number a column of its own, or write them as one number"
+        column.note(f"two numbers in a cell, as in 120/80 or 38+3, stay text. {advice}", pairs, caution=True)
     durations = [place for place, text in texts.items() if _DURATION.fullmatch(text)]
     if 2 * len(durations) > len(column.texts):
         column.note(
@@ -56,20 +61,18 @@ def _note_spreadsheet_habits(column: Distinct) -> None:
 
 
 def _merged(column: Distinct, levels: list[str | None]) -> list[str | None]:
-    """Spellings of one level take the commonest of them."""
+    """Spellings of one level take the commonest of them, but a word before 1 or 0."""
     levels = [level and unicodedata.normalize("NFC", level) for level in levels]
     keys = {level: _key(level) for level in levels if level}
-    if set(keys.values()) <= {"y", "yes", "n", "no"}:
-        keys = {level: key[0] for level, key in keys.items()}
+    if sides := answers_among(keys.values()):
+        keys = {level: str(sides[key]) for level, key in keys.items()}
     if len(set(keys.values())) == len(keys):
         return levels
     cells: Counter[str | None] = Counter()
     for level, count in zip(levels, column.counts, strict=True):
         cells[level] += count
-    usual = {
-        keys[level]: level
-        for level in sorted(keys, key=lambda level: (cells[level], level.isascii(), -len(level), level))
-    }
+    ranked = sorted(keys, key=lambda level: (not level.isdigit(), cells[level], level.isascii(), -len(level), level))
+    usual = {keys[level]: level for level in ranked}
     merged = [level and usual[keys[level]] for level in levels]
     column.note(
         "spellings of one level, such as Yes, yes and Y, were merged",

@@ -1,13 +1,25 @@
 """Whether a column of text holds numbers, and which."""
 
 import re
-from collections import Counter
+from collections import defaultdict
+
+import numpy as np
 
 from plaindx.levels import level_key
 from plaindx.reading.distinct import Distinct, Habit
 from plaindx.reading.notes import Ambiguity
-from plaindx.reading.numerals import EXACT_FLOATS, Numeral, Value, parse_numeral, within_bound
-from plaindx.reading.spellings import is_missing_number
+from plaindx.reading.numerals import (
+    EXACT_FLOATS,
+    FLAGS,
+    TIME_OR_VOLUME,
+    TIMES,
+    Numeral,
+    Value,
+    parse_numeral,
+    unit_key,
+    within_bound,
+)
+from plaindx.reading.spellings import is_missing_number, is_undetected
 
 COMMAS_NOTE = "commas were read as decimal marks"
 RARE = 0.05
@@ -29,10 +41,14 @@ def read_numbers(column: Distinct) -> list[Value | None] | None:
     blanks = {place for place in others if is_missing_number(column.texts[place])}
     codes = {place for place in others if column.hints.is_code(column.texts[place])} - blanks
     words = [place for place in others if place not in blanks and place not in codes]
+    is_measured = len(_distinct_values(numerals)) > _MOST_GRADES
+    zeros = {place: 0 for place in words if is_measured and is_undetected(column.texts[place])}
+    words = [place for place in words if place not in zeros]
     if not _words_are_strays(column, numerals, words) or _is_text_after_all(column, numerals):
         return None
-    values = _values(column, numerals)
-    column.unit = next((numeral.unit for numeral in numerals.values()), None) or None
+    values = _values(column, numerals) | zeros
+    column.unit = min((numeral.unit for numeral in numerals.values() if numeral.unit), default=None)
+    column.note("words such as negative and undetectable were read as 0", zeros, caution=True)
     column.note_missing(blanks)
     column.note("the study's missing codes were read as missing", codes)
     column.note(
@@ -55,16 +71,42 @@ def _numerals(column: Distinct) -> Numerals:
         }
     if not any(numeral.unit for numeral in numerals.values()):
         return numerals
-    cells: Counter[str] = Counter()
+    units = {numeral.unit for numeral in numerals.values()}
+    if len(units) > 1 and units <= {"", *FLAGS} and not TIME_OR_VOLUME.search(column.name.replace("_", " ")):
+        return {at: own._replace(unit="", has_remark=True) if own.unit else own for at, own in numerals.items()}
+    by_unit: dict[str, Numerals] = defaultdict(dict)
     for place, numeral in numerals.items():
-        cells[numeral.unit] += column.counts[place]
-    usual = max(sorted(cells), key=cells.__getitem__)
-    return {place: numeral for place, numeral in numerals.items() if numeral.unit == usual}
+        by_unit[unit_key(numeral.unit)][place] = numeral
+    usual, *others = sorted(sorted(by_unit), key=lambda unit: -column.cells(by_unit[unit]))
+    other = next(iter(others), "") if usual == "" else ""
+    if other in others and _have_one_unit(column, by_unit[usual], by_unit[other], usual or other):
+        return by_unit[usual] | by_unit[other]
+    return by_unit[usual]
+
+
+def _have_one_unit(column: Distinct, many: Numerals, few: Numerals, unit: str) -> bool:
+    """Whether bare numbers and those with this `unit` are alike, as where some typed 81 and others 81 kg.
+
+    The middle of the `few` must lie among the middle of the `many`. That shows nothing of 6 months among years.
+    """
+    if unit in TIMES[1:] and unit not in column.name.lower():
+        return False
+    first, second = ([_either_value(own) for own in numerals.values()] for numerals in (many, few))
+    low, high = np.quantile(first, [0.15, 0.85])
+    return column.cells(few) >= 3 and bool(low <= np.median(second) <= high)
+
+
+def _either_value(numeral: Numeral) -> Value:
+    return (numeral.with_comma or 0) if numeral.with_point is None else numeral.with_point
+
+
+def _distinct_values(numerals: Numerals) -> set[Value]:
+    return set(map(_either_value, numerals.values()))
 
 
 def _are_grades(numerals: Numerals) -> bool:
     """A few small whole numbers, which may well be levels beside `None` or `4a`."""
-    values = {numeral.with_comma if numeral.with_point is None else numeral.with_point for numeral in numerals.values()}
+    values = _distinct_values(numerals)
     return len(values) <= _MOST_GRADES and all(value in range(_HIGHEST_GRADE + 1) for value in values)
 
 
@@ -76,10 +118,11 @@ def _words_are_strays(column: Distinct, numerals: Numerals, words: list[int]) ->
     in_words, in_numbers = column.cells(words), column.cells(numerals)
     if in_words <= RARE * (in_words + in_numbers) or (in_words == 1 and in_numbers >= 3):
         return True
-    if len({numeral.digits for numeral in numerals.values()}) < _MANY_NUMBERS:
-        return False
-    if in_words <= in_numbers and len({level_key(column.texts[place]) for place in words}) <= _FEW_WORDS:
+    is_many = len({numeral.digits for numeral in numerals.values()}) >= _MANY_NUMBERS
+    if is_many and in_words <= in_numbers and len({level_key(column.texts[place]) for place in words}) <= _FEW_WORDS:
         return True
+    if not is_many and (in_words > in_numbers or len(numerals) <= _MOST_GRADES // 2):
+        return False
     column.note(
         "words among many numbers keep the column text. If they mean missing, list them under its missing codes",
         words,
@@ -98,12 +141,13 @@ def _are_bands(numerals: Numerals) -> bool:
     """`<40` and `>=40` with no plain number, or grades such as 0, 1, 2 and `>2` that a number would merge."""
     plain = {numeral.digits for numeral in numerals.values() if not numeral.bound}
     merged = any(numeral.bound == ">" and numeral.digits in plain for numeral in numerals.values())
-    return not plain or (merged and _are_grades(numerals))
+    is_marked = any(numeral.has_remark for numeral in numerals.values())  # The grade 2? or 2* may be one of its own.
+    return not plain or ((merged or is_marked) and _are_grades(numerals))
 
 
 def _are_padded_codes(column: Distinct, numerals: Numerals) -> bool:
     """Leading zeros that are common, or that fill a fixed width as in postcodes. A lone 05 is a slip."""
-    padded = [place for place in numerals if _ZERO_PADDED.fullmatch(column.texts[place])]
+    padded = [place for place in numerals if _ZERO_PADDED.fullmatch(column.texts[place].strip("'=\""))]
     if not padded:
         return False
     widths = {len(column.texts[place]) for place in numerals}
@@ -129,6 +173,7 @@ def _values(column: Distinct, numerals: Numerals) -> dict[int, Value]:
     column.note(COMMAS_NOTE, commas)
     column.note("thousands separators were dropped", grouped)
     column.note("the unit beside each number was dropped", (place for place in numerals if numerals[place].unit))
+    column.note("signs such as ~, * and H beside numbers were dropped", (p for p in numerals if numerals[p].has_remark))
     column.note(
         "values written with < were read as half their limit, and those with ≤, ≥, > or + as the limit",
         (place for place in numerals if numerals[place].bound),

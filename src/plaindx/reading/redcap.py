@@ -13,7 +13,8 @@ from plaindx.reading.spellings import is_missing
 from plaindx.reading.table import Declared
 from plaindx.study import Study
 
-_FIELD, _TYPE, _LABEL, _CHOICES, _NOTE, _IDENTIFIER = 0, 3, 4, 5, 6, 10  # The dictionary's columns.
+# The dictionary's columns that are read, as the website and the API head them.
+_HEADINGS = ("field.name", "^(field.)?type", "^(field.)?label", "choices", "^(field.)?note", "^identifier")
 _FIXED_CHOICES = {"yesno": "0, no | 1, yes", "truefalse": "0, false | 1, true"}
 _MOST_GRADES = 5
 _EVENTS = ("redcap_event_name", "Event Name", "redcap_repeat_instrument", "Repeat Instrument")
@@ -23,23 +24,31 @@ _FORM_STATUS = re.compile(r".*_complete|Complete\?( \(\d+\))?")
 
 def declared_in(dictionary: pl.DataFrame) -> dict[str, Declared]:
     """Each field's label, codes and unit, from the cells of a data dictionary. A checkbox gives a column per choice."""
-    if dictionary.width <= _IDENTIFIER or not re.search("field.name", dictionary.columns[_FIELD], re.IGNORECASE):
-        raise PlaindxError("It is not a REDCap data dictionary, whose first column is Variable / Field Name.")
-    declared = {}
-    for place, row in enumerate(as_rows(dictionary)):
-        name, kind, label = row[_FIELD], row[_TYPE], _plain(row[_LABEL])
-        listed = _FIXED_CHOICES.get(kind, row[_CHOICES] if kind in ("radio", "dropdown", "checkbox") else "")
+    places = [
+        next((place for place, name in enumerate(dictionary.columns) if re.search(heading, name, re.IGNORECASE)), -1)
+        for heading in _HEADINGS
+    ]
+    if -1 in places:
+        raise PlaindxError(
+            "It is not a whole REDCap data dictionary, which has the columns Variable / Field Name, Field Type, Field "
+            "Label, Choices, Field Note and Identifier. Download it again."
+        )
+    declared: dict[str, Declared] = {}
+    rows = (row for row in as_rows(dictionary[:, places]) if row[0] and row[1])
+    for place, (name, kind, label, choices, note, identifier) in enumerate(rows):
+        label = _plain(label)
+        listed = _FIXED_CHOICES.get(kind, choices if kind in ("radio", "dropdown", "checkbox") else "")
         pairs = (choice.partition(",") for choice in listed.split("|"))
         codes = {code.strip(): _plain(text) for code, _, text in pairs if _plain(text)}
         is_scale = kind != "checkbox" and all(
             text.startswith(code) and code.isdecimal() for code, text in codes.items()
         )
         codes = {} if is_scale and len(codes) > _MOST_GRADES else codes  # Pain from 0 to 10 stays a number.
-        identifies = place > 0 and row[_IDENTIFIER].lower() == "y"  # The first field is the record's own number.
+        identifies = place > 0 and identifier.lower() == "y"  # The first field is the record's own number.
         if kind != "checkbox":
             unknown = tuple(code for code, text in codes.items() if is_missing(text))
             known = {code: text for code, text in codes.items() if code not in unknown}
-            declared[name] = Declared(label or None, _unit(label, _plain(row[_NOTE])), known, unknown, None, identifies)
+            declared[name] = Declared(label or None, _unit(label, _plain(note)), known, unknown, None, identifies)
         for code, text in codes.items() if kind == "checkbox" else ():
             column = f"{name}___{re.sub('[^a-z0-9]', '_', code.lower())}"
             declared[column] = Declared(

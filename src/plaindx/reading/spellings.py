@@ -8,7 +8,7 @@ PADDING = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 # These say that nothing is known. `None`, `-`, `not done` and `refused` are findings in a column of text.
 _NOTHING_KNOWN = re.compile(
     r"""[(\[<]?(
-        n/?a | n\.\ ?a\.? | nan | nat | null | \\n | \?+ | \. | missing | unknown | no\ data | k\.\ ?a\.?
+        n/?a | n\.\ ?a\.? | nan | nat | null | \\n | \?+ | \. | missing | unknown | unk | no\ data | k\.\ ?a\.?
         | not[ _](recorded|collected|assessed|available|reported|measured|documented|known|stated)(\ in\ database)?
         | \#[¡¿]?[^\W\d][\w/.]{1,15}[!?] | \#{3,}  # A spreadsheet's errors, in any language.
         | \#(n/?[abdv]|n\.[av]\.|i/t|yok|brak|н/д|δ/υ|hiányzik|není_k_dispozici)
@@ -16,7 +16,13 @@ _NOTHING_KNOWN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _NO_NUMBER = re.compile(
-    r"[-–—_.*/]+|\.[a-z]|n[./]? ?[adkr]\.?|not (done|applicable|performed|tested)|[-+]?inf(inity)?", re.IGNORECASE
+    r"[-–—_.*/]+|\.[a-z]|n[./]? ?[adkr]\.?|not (done|applicable|performed|tested)|[-+]?inf(inity)?"
+    r"|pending|awaited|tb[cd]|cancell?ed|qns|insufficient( sample)?|no (sample|result)",
+    re.IGNORECASE,
+)
+_UNDETECTED = re.compile(
+    r"neg(ative?)?\.?|(un|non.?|not )detect(able|ed)|bdl|blq|(< ?|below )(lo[dq]|lloq|dl|detection( limit)?)",
+    re.IGNORECASE,
 )
 # Among names and identifiers, only what software writes is missing: Nan and Null are names.
 SOFTWARE_MISSING = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?", "."])
@@ -31,3 +37,8 @@ def is_missing(text: str) -> bool:
 def is_missing_number(text: str) -> bool:
     """Whether unpadded text is missing among numbers or dates."""
     return is_missing(text) or _NO_NUMBER.fullmatch(text) is not None
+
+
+def is_undetected(text: str) -> bool:
+    """Whether unpadded text among measurements says that there was too little to measure."""
+    return _UNDETECTED.fullmatch(text) is not None

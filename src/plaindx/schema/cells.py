@@ -9,8 +9,8 @@ import polars as pl
 from plaindx.levels import Level, level_key
 from plaindx.reading.dates import ORDERS, customary_order, formats_in, parse_dates
 from plaindx.reading.notes import Ambiguity
-from plaindx.reading.numerals import Numeral, parse_numeral, within_bound
-from plaindx.reading.spellings import PADDING, is_missing, is_missing_number
+from plaindx.reading.numerals import FLAGS, TIME_OR_VOLUME, TIMES, Numeral, parse_numeral, unit_key, within_bound
+from plaindx.reading.spellings import PADDING, is_missing, is_missing_number, is_undetected
 from plaindx.reading.table import Order
 from plaindx.schema.measures import measure_of
 from plaindx.schema.record import ColumnRecord
@@ -22,23 +22,6 @@ IMPLAUSIBLE = "numbers outside the plausible range were not used"
 CODE = "numbers such as 999, -9 and 0, which look like codes for not known, were not used"
 ZERO = "zeros, which this measurement cannot be, were not used"
 UNKNOWN = "values that the model does not know were not used"
-
-_SAME_UNITS = (
-    "years year yrs yr y a jahre ans años",
-    "months month mo",
-    "weeks week wks wk",
-    "days day d",
-    "hours hour hrs hr h",
-    "s sec",
-    "c oc celsius",
-    "f of fahrenheit",
-    "bpm /min beats/min",
-    "lb lbs",
-    "u/l iu/l",
-    "% percent",
-)
-_USUAL_SPELLING = {word: words.split()[0] for words in _SAME_UNITS for word in words.split()}
-_TIMES = ("years", "months", "weeks", "days", "hours")
 
 
 def level_in(cell: Level, record: ColumnRecord) -> tuple[Level | None, str | None]:
@@ -68,7 +51,7 @@ def number_in(cell: Any, record: ColumnRecord, decimal: str | None) -> tuple[flo
     if is_missing_number(text) or level_key(text) in map(level_key, record.missing):
         return math.nan, None
     if (numeral := parse_numeral(text)) is None:
-        return math.nan, UNREADABLE
+        return (0.0, None) if is_undetected(text) else (math.nan, UNREADABLE)
     if numeral.unit and not _is_own_unit(numeral.unit, record):
         return math.nan, OTHER_UNIT
     value = numeral.with_comma if _decimal_mark(numeral, record, decimal) == "," else numeral.with_point
@@ -90,14 +73,16 @@ def _is_own_unit(written: str, record: ColumnRecord) -> bool:
 
     A record with no range says nothing of its scale, so any unit will do unless its heading is of a time.
     """
+    if written in FLAGS and not TIME_OR_VOLUME.search(f"{record.name} {record.unit}".replace("_", " ")):
+        return True
     if record.unit:
         return unit_key(written) == unit_key(record.unit)
     words = "".join(c if c.isalnum() or c in "/%" else " " for c in f"{record.name} {record.label or ''}").split()
     measure, highest = measure_of(record.name), (record.plausible or (0, math.inf))[1]
     units = set(map(unit_key, (*words, *(measure.units if measure.limits and highest <= measure.limits[1] else ()))))
-    if "age" in units and units.isdisjoint(_TIMES):
+    if "age" in units and units.isdisjoint(TIMES):
         units.add("years")
-    if record.plausible is None and units.isdisjoint(_TIMES):
+    if record.plausible is None and units.isdisjoint(TIMES):
         return True
     return unit_key(written) in units or (written == "%" and 2 < (record.usual or (0, 0))[1] <= 120)
 
@@ -120,9 +105,3 @@ def dates_in(name: str, cells: pl.Series, order: Order | None) -> pl.Series:
             name,
         )
     return first.fill_null(second)
-
-
-def unit_key(unit: str) -> str:
-    """Equal for spellings of one unit, such as µmol/L and umol/l, or yrs and years."""
-    key = unicodedata.normalize("NFKC", unit).casefold().translate(str.maketrans("μ", "u", " °^")).replace("mcg", "ug")
-    return _USUAL_SPELLING.get(key, key)

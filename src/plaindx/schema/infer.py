@@ -13,9 +13,9 @@ from plaindx.levels import Level, level_key, level_text, match_levels, number_te
 from plaindx.reading.distinct import Distinct, Hints
 from plaindx.reading.levels import meanings_of
 from plaindx.reading.notes import Note
+from plaindx.reading.numerals import unit_key
 from plaindx.reading.order import order_levels
 from plaindx.reading.table import Declared
-from plaindx.schema.cells import unit_key
 from plaindx.schema.frames import Coded, Frame, Measured, Numbers, as_coded, recode
 from plaindx.schema.record import ColumnRecord, Kind
 from plaindx.study import Study

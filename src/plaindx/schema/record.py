@@ -7,15 +7,13 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from plaindx.errors import PlaindxError
-from plaindx.levels import Level, level_key, level_text
+from plaindx.levels import Level, answers_among, level_key, level_text
 from plaindx.reading.table import Order
 from plaindx.schema.formulas import Formula
 from plaindx.study import ColumnSettings, Study
 
 Kind = Literal["number", "category", "date"]
 Bounds = tuple[float, float]
-
-_ANSWERS = (("yes", "y", "true", "1", "checked"), ("no", "n", "false", "0", "unchecked"))
 
 
 @dataclass(frozen=True)
@@ -65,8 +63,8 @@ class ColumnRecord:
     def spellings(self) -> dict[str, Level]:
         """The level for the `level_key` of every accepted spelling: its own, its codes, and Y or 1 for yes."""
         known = {level_key(level): level for level in reversed(self.levels)}
-        if all(any(key in words for words in _ANSWERS) for key in known):
-            known = {word: known[key] for words in _ANSWERS for key in words if key in known for word in words} | known
+        sides = answers_among(known)
+        known = {word: known[key] for key in known for word in sides if sides[word] == sides[key]} | known
         names = {level_key(code): level_key(name) for code, name in self.codes.items()}
         return known | {code: known[name] for code, name in names.items() if name in known}
 
