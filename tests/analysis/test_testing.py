@@ -10,6 +10,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 import plaindx as dx
 from plaindx.document.blocks import walk
 from plaindx.document.build import document_of
+from plaindx.export.model_file import model_text
 from plaindx.report.html import render
 from tests.cli.test_commands import plaindx
 from tests.cohorts import followed_up, quick, ward
@@ -185,3 +186,26 @@ def test_a_yes_or_no_test_gets_its_sensitivity_and_specificity():
     table = ward()
     found = (table.filter(ill="yes")["pain"] == "severe").mean()
     assert f" {found:.0%} of cases" in dx.check(table, target="ill", score="pain = 'severe'").verdict[1]
+
+
+def test_a_model_is_validated_on_the_patients_that_it_was_meant_for(tmp_path):
+    def registry(seed, year):
+        table = ward(600, seed).with_columns(year=year, patient_id=pl.int_range(600), kg=60 + pl.int_range(600) % 50)
+        return table.with_columns(unit=pl.Series(["medical", "surgical", "medical"] * 200))
+
+    include = ["age >= 40", "stone < 16", "year = 2019", "patient_id != 7"]
+    columns = {"stone": {"formula": "kg / 6.35", "role": "ignore"}, "kg": {"role": "ignore"}}
+    study = quick(compare=["card"], columns=columns, include=include, subset={"unit": "medical"})
+    saved = tmp_path / "card.json"
+    saved.write_text(model_text(dx.analyze(registry(0, 2019), study).recommended()), "utf-8")
+    assert "!= 7" not in saved.read_text()
+    later = registry(1, 2024).with_columns(ill=pl.when(pl.col("age") < 40).then(pl.lit("not asked")).otherwise("ill"))
+    later.write_csv(tmp_path / "later.csv")
+    found = dx.validate(saved, tmp_path / "later.csv")
+    assert found.n_rows == len(later.filter(pl.col("age") >= 40, pl.col("kg") < 101.6, unit="medical"))
+    assert (found.inherited, found.not_inherited) == ([*include[:2], "unit = medical"], ["year = 2019"])
+    assert "year = 2019" in " ".join(found.verdict)
+    lacking = dx.validate(saved, later.drop("kg", "unit"))
+    assert (lacking.n_rows, lacking.inherited) == (len(later.filter(pl.col("age") >= 40)), ["age >= 40"])
+    own = dx.validate(saved, registry(1, 2024), include="age < 40")
+    assert (own.n_rows, len(own.not_inherited)) == (len(later.filter(pl.col("age") < 40)), 4)

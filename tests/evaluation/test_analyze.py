@@ -222,7 +222,8 @@ def test_sites_with_a_single_case_neither_invent_a_signal_nor_hide_one():
         return last(dx.analyze(pl.concat([large, *tiny], how="vertical_relaxed"), quick(site="site")))
 
     noise = [with_tiny_sites(ward(500, seed, signal=0)) for seed in range(8)]
-    assert not any(stage.status == "predicts" or stage.metrics.auc.low > 0.5 for stage in noise)
+    assert not any(stage.status == "predicts" for stage in noise)
+    assert sum(stage.metrics.auc.low > 0.5 for stage in noise) <= 1  # A 95% interval lies above 0.5 in one run of 40.
     assert with_tiny_sites(ward(500)).status == "predicts"
 
 

@@ -182,3 +182,12 @@ def test_repeats_do_not_narrow_the_interval_of_a_rate():
     rows, hits = np.tile(np.arange(100), 3), np.random.default_rng(0).random(300) < 0.7
     answers = Answers(np.ones(300, np.int32), np.full((300, 2), 0.5), hits.astype(np.int32), rows, rows, rows * 0)
     assert answers.accuracy().low == pytest.approx(intervals.wilson(hits.mean(), 0.0, 100).low)
+
+
+def test_a_site_of_one_case_counts_for_a_tenth():
+    y = np.array([0, 1] * 20 + [0, 1], np.int32)
+    risks = np.append(y[:40], [1.0, 0.0])
+    rows = np.arange(42)
+    answers = Answers(y, np.column_stack((1 - risks, risks)), y, rows, rows, rows // 40, groups_alike=False)
+    assert answers.auc().value == pytest.approx(1 / 1.1)
+    assert compare_folds(np.array([0.0, 1.1]), 0, 0.01, np.array([1, 0.1])).estimate.value == pytest.approx(0.1)

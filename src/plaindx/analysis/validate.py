@@ -14,6 +14,7 @@ from plaindx.cohort.encode import new_patients
 from plaindx.cohort.participants import participants
 from plaindx.document.validation import validation_verdict
 from plaindx.errors import PlaindxError
+from plaindx.evaluation.scope import rows_in_scope, within_scope
 from plaindx.evaluation.validation import validate_model
 from plaindx.export.model_file import load_model
 from plaindx.prediction.predictor import Predictor
@@ -31,7 +32,8 @@ def validate(
         model: A model, or the path of its file.
         table: A Polars or pandas frame, or the path of a file, that holds the model's findings and its outcome.
         study: A `Study`, or the path of a study file. What counts is how to read the table and its columns, who is
-            included, the comparators, `patient_id`, `site`, `subgroups` and `min_cell_count`.
+            included, the comparators, `patient_id`, `site`, `subgroups` and `min_cell_count`. Without an `include`
+            or a `subset` of its own, those that the model was built under apply.
         **options: Additions to the study: any key of `[data]` or `[design]`.
 
     Returns:
@@ -44,14 +46,16 @@ def validate(
     if target.name not in frame and not predictor.schema[target.name].formula:
         raise PlaindxError(f"Validation needs the outcome column {target.name!r}, which this table lacks.")
     cohort, applied = new_patients(frame, predictor.schema, (*predictor.model.features, target.feature), study.data)
-    _check_outcome(predictor, cohort[target.name], target.name in applied.doubted)
+    study, inherited, not_inherited = within_scope(predictor.study, _for_this_cohort(predictor, study, frame), frame)
+    unknown = applied.doubted.get(target.name)
+    _check_outcome(predictor, cohort[target.name], unknown is not None and unknown[rows_in_scope(study, frame)].any())
     applied.tallies.check()
 
-    study = _for_this_cohort(predictor, study, frame)
     who = participants(frame, study, {target.name: (target, cohort[target.name])})
     found = validate_model(predictor, cohort, applied.doubted, who, study, source.provenance("validate", study))
     notes = [*source.notes, *applied.tallies.notes()]
-    found = replace(found, audit=with_notes(found.audit, notes, [*predictor.schema.records, *who.comparators]))
+    audit = with_notes(found.audit, notes, [*predictor.schema.records, *who.comparators])
+    found = replace(found, audit=audit, inherited=inherited, not_inherited=not_inherited)
     if least := study.design.min_cell_count:
         found = replace(published(found, least), adjusted=None)
     inputs = source.files if isinstance(model, Predictor) else (*source.files, Path(model).absolute())

@@ -24,7 +24,8 @@ class RuleTable:
     All counts are of rows, `n_rows` in all, so a patient with repeat visits counts several times.
     `count` rows match both sides. `covered` match the antecedent and have every consequent column recorded.
     `base_count` of the `base_total` rows with those columns recorded match the consequent.
-    `extra` holds further columns, a value per rule. `reason` says why a search found no rule.
+    `extra` holds further columns, a value per rule. In a frame, one named like a measure takes its place.
+    `reason` says why a search found no rule.
     Confidence and lift are NaN for a rule that covers nobody, as it may on other patients than its own.
     """
 
@@ -44,18 +45,22 @@ class RuleTable:
 
     @property
     def support(self) -> NDArray[np.float64]:
+        """For each rule, `count` over `n_rows`."""
         return _ratio(self.count, self.n_rows)
 
     @property
     def confidence(self) -> NDArray[np.float64]:
+        """For each rule, `count` over `covered`."""
         return _ratio(self.count, self.covered)
 
     @property
     def lift(self) -> NDArray[np.float64]:
+        """For each rule, `confidence` over `base_rate`."""
         return _ratio(self.count * 1.0 * self.base_total, self.covered * 1.0 * self.base_count)
 
     @property
     def base_rate(self) -> NDArray[np.float64]:
+        """For each rule, `base_count` over `base_total`."""
         return _ratio(self.base_count, self.base_total)
 
     def antecedent(self, rule: int) -> list[Condition]:

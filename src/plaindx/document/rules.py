@@ -102,13 +102,15 @@ def _short_list(words: RuleWords) -> Iterator[Block]:
     rules, choices = words.results.rules.short_list, words.results.rules.choices
     believed = any(rule.evidence != "exploratory" for rule in rules)
     if believed:
-        yield Paragraph(f"The short list has {_by_tier(rules)}. A rule is an association, not a cause.")
+        listed = f"The short list had {plural(len(rules), 'rule')}: {_by_tier(rules)}."
+        yield Paragraph(f"{listed} A rule is an association, not a cause.")
     else:
         yield Paragraph("No rule is confirmed or likely: chance alone could have given every one on the short list.")
     passing = (
         f"{'With numbers in fixed bins' if choices.searched else 'In all'}, "
         f"{plural(words.results.rules.n_passing, 'rule')} reached the least support, confidence and lift. "
-        "all_rules.parquet lists them, and most are chance."
+        f"all_rules.parquet lists them{', with this sample’s unweighted shares' * bool(words.results.rules.moved)}, "
+        "and most are chance."
     )
     blocks: list[Block] = [_search(words), Paragraph(passing, "note")]
     yield Section("short-list", "The short list", blocks, "open" if believed else "folded", plural(len(rules), "rule"))
@@ -152,7 +154,7 @@ def _for_a_paper(words: RuleWords) -> list[Block]:
         "ignores that the rule was picked from many, for which the expected confidence allows. Lift is confidence over "
         "the outcome’s share in the cohort."
     )
-    notes += " The expected confidence alone is at the true share of cases." * any(map(words.is_moved, rules))
+    notes += " Both are weighted to the true share of cases; the counts are not." * any(map(words.is_moved, rules))
     columns = _columns(results.rules.tested)
     return [Table("best-rules", "The best rules", columns, rows, notes, (0, 1, 2))] if rows else []
 
@@ -164,15 +166,15 @@ def _columns(tested: bool) -> list[Text]:
 
 def _cells(rule: ListedRule, words: RuleWords) -> list[Text]:
     interval = f"{percent(rule.confidence_low)} to {percent(rule.confidence_high)}" * known(rule.confidence_low)
-    is_moved = words.is_moved(rule)
+    seen = count(rule.count) + f" of {count(rule.covered)}" * known(rule.covered) + " rows" * (words.unit == "row")
     return [
         str(rule.rank),
         (words.sentence(rule), aside(words.remarks(rule))),
         tier_tag(rule.evidence),
-        count(rule.count) + f" of {count(rule.covered)}" * known(rule.covered) + " rows" * (words.unit == "row"),
-        (percent(rule.confidence), aside("in this sample: not a risk" if is_moved else interval)),
-        percent(None if is_moved and rule.consequent[1:] else rule.expected_confidence),
-        (decimal(rule.lift), aside("in this sample" * is_moved)),
+        (seen, aside("in this sample")) if words.is_moved(rule) else seen,
+        (percent(rule.confidence), aside(interval)),
+        percent(rule.expected_confidence),
+        decimal(rule.lift),
         *[percent(rule.stability)] * words.results.rules.tested,
     ]
 

@@ -90,8 +90,8 @@ def about_tests(rules: RuleResults, names: Names) -> Iterator[str]:
 def _moved(targets: Sequence[str], names: Names) -> Iterator[str]:
     if targets:
         yield (
-            "Counts and confidence are of those with a known outcome, whose share of cases is not the true one. "
-            f"In rules about {listed(names.columns(targets))} alone, expected confidence was moved to the true share."
+            f"In rules about {listed(names.columns(targets))}, confidence and lift were weighted to the true share of "
+            "cases. The counts, the tests and the least confidence and lift for a rule to be found were not."
         )
 
 

@@ -45,20 +45,16 @@ class RuleWords:
         return any(condition.column in self.results.rules.moved for condition in rule.consequent)
 
     def record(self, rule: ListedRule) -> str:
-        """How often the rule was true, and how often to expect that.
-
-        Where the cohort's share of cases is not the true one, its percentages are left out: they are no risks.
-        """
+        """How often the rule was true, and how often to expect that."""
         seen = f"True of {count(rule.count)} of {plural(rule.covered, self.unit)}"
         if not known(rule.covered):
             seen = f"True of {plural(rule.count, self.unit)}"
-        is_moved = self.is_moved(rule)
-        if known(rule.confidence) and not is_moved:
-            overall = ratio(rule.base_count, rule.base_total)
-            seen += f" ({percent(rule.confidence)}{f', against {percent(overall)} overall' * known(overall)})"
+        if known(rule.confidence):
+            moved = self.is_moved(rule)
+            overall = ratio(rule.confidence, rule.lift) if moved else ratio(rule.base_count, rule.base_total)
+            shares = f"{percent(rule.confidence)}{f', against {percent(overall)} overall' * known(overall)}"
+            seen += f" ({'at the true share of cases, ' * moved}{shares})"
         expected = f"; expect {percent(rule.expected_confidence)} in new patients"
-        if is_moved:
-            expected = f"{expected}, at the true share of cases" * (len(rule.consequent) == 1)
         return f"{seen}{expected * known(rule.expected_confidence)}."
 
     def ranges(self, rule: ListedRule) -> str:

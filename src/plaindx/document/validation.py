@@ -42,6 +42,7 @@ def validation_verdict(found: Validation) -> list[str]:
         return opening
     return [
         *opening,
+        *_scope(found),
         *_changed_findings(found, subject),
         *(performance.accuracy_sentences(metrics, subject) if subject.positive is None else ()),
         *performance.threshold_sentences(metrics, subject, f"At its threshold of {_threshold(found)}"),
@@ -55,6 +56,16 @@ def validation_verdict(found: Validation) -> list[str]:
         *groups.subgroup_sentences(found.subgroups, subject),
         *groups.completeness_sentences(found.completeness),
     ]
+
+
+def _scope(found: Validation) -> Iterator[str]:
+    if found.inherited:
+        yield f"As when the model was built, only patients with {listed(found.inherited)} were included."
+    if found.not_inherited:
+        yield (
+            f"The model was built on patients with {listed(found.not_inherited)}. That condition was not applied "
+            "here, so check that the model is meant for these patients."
+        )
 
 
 def _threshold(found: Validation) -> str:

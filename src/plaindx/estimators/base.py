@@ -196,7 +196,7 @@ def _believing(record: ColumnRecord, cohort: Cohort) -> ColumnRecord:
         return record
     (low, high), numbers = record.plausible, column.numbers
     widened = float(np.fmin.reduce(numbers, initial=low)), float(np.fmax.reduce(numbers, initial=high))
-    return replace(record, plausible=widened)
+    return replace(record, plausible=widened, suspect=())
 
 
 def _is_frame(data: Any) -> bool:

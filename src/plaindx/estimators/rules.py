@@ -27,7 +27,13 @@ class RuleClassifier(Classifier):
 
     Attributes:
         model_: The fitted `RuleList`.
-        classes_: The class of each column of `predict_proba`.
+        classes_: The labels, in the order of the columns of `predict_proba`.
+        n_declared_classes_: Their number, counting the levels of a categorical y that no row has.
+        schema_: How each column that the model uses is read, and which of its values are believed.
+        target_name_: The name of y, or "class".
+        columns_: The name that each column of X goes by. An array's are x0, x1 and so on.
+        n_features_in_: The number of columns of X.
+        feature_names_in_: Their names, if X is a frame whose names are all text.
     """
 
     model_: RuleList

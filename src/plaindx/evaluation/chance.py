@@ -15,27 +15,30 @@ from plaindx.scoring.metrics import LEAST_CASES
 _BEYOND_CHANCE = 2.33  # Standard errors: one run in a hundred on noise.
 _WORTH_FINDING = 0.7  # An interval that reaches this AUC has not ruled out a useful model.
 _CORRECTIONS = 2
+_WIDER = 1.3  # Cross-validated AUC spreads about so many times as widely as that of fixed models.
 
 
 def chance_bar(problem: Problem) -> float:
     """The `Problem.mean` of AUC that noise exceeds in about one run of a hundred.
 
-    Cross-validated AUC spreads about 1.3 times as widely as the stratified Mann-Whitney statistic does. A patient's
-    rows count as one.
+    It follows from the spread of the stratified Mann-Whitney statistic. A patient's rows count as one.
     """
     y, patients = problem.y, problem.patients
     outside = y != np.bincount(y).argmax()
     rows_each = max(len(part) / count_patients(part) for part in (patients, patients[outside]))
     information = 12 * problem.information.sum() / problem.plan.design.repeats / rows_each
-    return 0.5 + _BEYOND_CHANCE * 1.3 / math.sqrt(information) if information else math.inf
+    return 0.5 + _BEYOND_CHANCE * _WIDER / math.sqrt(information) if information else math.inf
 
 
-def least_variance(problem: Problem, aucs: Numbers) -> float:
+def least_variance(problem: Problem, aucs: Numbers, answers: Answers) -> float:
     """DeLong's variance takes the models as fixed; the spread of the folds' `aucs` shows what their training adds.
 
-    Sites differ for other reasons than chance, so there the interval is for the mean of these sites.
+    Sites differ for other reasons than chance. There the interval is for the mean of these sites, and is widened by
+    as much as training usually adds.
     """
-    return 0.0 if problem.plan.design.kind == "sites" else fold_variance(aucs, problem.plan.test_to_train)
+    if problem.plan.design.kind != "sites":
+        return fold_variance(aucs, problem.plan.test_to_train)
+    return _WIDER**2 * answers.auc_variance() if answers.area else 0.0
 
 
 def status_of(

@@ -31,7 +31,7 @@ def score_of(entry: Entry, best: Entry, *, recommended: bool) -> ModelScore:
         n_columns=len(columns_of(entry.final)) if entry.final else len(selected),
         nodes=nodes,
         edges=edges,
-        auc=answers.auc(least_variance(problem, entry.aucs)),
+        auc=answers.auc(least_variance(problem, entry.aucs, answers)),
         accuracy=answers.accuracy(),
         sensitivity=None if positive is None else answers.accuracy(ill),
         specificity=None if positive is None else answers.accuracy(~ill),

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from plaindx.cohort.audit.entry import AuditEntry, doubted_columns
 from plaindx.evaluation.procedure import Tested
 from plaindx.results.analysis import Reliance
@@ -21,8 +19,7 @@ def reliance_of(tested: Tested, stated: float) -> list[Reliance]:
     """
     found = []
     for column, aucs in tested.aucs_without.items():
-        losses = (tested.aucs - aucs)[~np.isnan(aucs)]
-        without = stated - float(losses.mean()) if len(losses) else stated
+        without = stated - (tested.problem.stated_mean(tested.aucs - aucs) or 0)
         found.append(Reliance(column, 0.5 if len(tested.aucs_without) == 1 else min(1.0, without)))
     return sorted(found, key=lambda reliance: reliance.auc_without)
 

@@ -103,7 +103,7 @@ class Entry:
     @property
     def auc(self) -> float | None:
         """The mean over the splits."""
-        return None if np.isnan(self.aucs).all() else float(np.nanmean(self.aucs))
+        return self.problem.stated_mean(self.aucs)
 
     @cached_property
     def n_columns(self) -> float:

@@ -8,6 +8,7 @@ from plaindx.cohort.encode import schema_for
 from plaindx.evaluation.entry import Entry
 from plaindx.evaluation.finishing import Finished
 from plaindx.evaluation.problem import Problem
+from plaindx.evaluation.scope import scope_to_save
 from plaindx.evaluation.zones import for_model_file
 from plaindx.prediction.predictor import Predictor
 from plaindx.prediction.profile import Profile
@@ -64,6 +65,10 @@ def _figures(metrics: Metrics, positive: int | None) -> dict[str, float]:
 
 
 def _for_new_patients(study: Study, target: str, columns: list[str]) -> Study:
+    """What a model needs of its study: how to show its columns, how to read its outcome, and whom it is meant for."""
     kept = {name: study.column(name).model_dump(include={"label", "cost", "stage"}) for name in columns}
     kept[target] = study.column(target).model_dump(include=_OF_TARGET) | {"role": "target"}
-    return Study.from_dict({"design": study.design.model_dump(include={"patient_id", "stages"}), "columns": kept})
+    design, needed = scope_to_save(study)
+    kept |= {name: kept.get(name, {}) | settings for name, settings in needed.items()}
+    design |= study.design.model_dump(include={"patient_id", "stages"})
+    return Study.from_dict({"design": design, "columns": kept})

@@ -16,6 +16,7 @@ from plaindx.cohort.prepare import Prepared
 from plaindx.counting.tasks import run
 from plaindx.evaluation.plan import Plan, plan_for
 from plaindx.scoring.answers import Answers
+from plaindx.scoring.auc import FEW_CASES, site_weight
 from plaindx.scoring.calibration import Calibration, logs
 from plaindx.scoring.differences import Difference, compare_folds
 from plaindx.scoring.intervals import count_patients
@@ -129,7 +130,20 @@ class Problem:
     def difference(self, ours: Numbers, theirs: Numbers) -> Difference | None:
         """One score per split less another, by the corrected t-test unless the study asks for the plain one."""
         design = self.study.design
-        return compare_folds(ours - theirs, self.plan.test_to_train if design.test == "corrected" else 0, design.margin)
+        test_to_train = self.plan.test_to_train if design.test == "corrected" else 0
+        return compare_folds(ours - theirs, test_to_train, design.margin, self._split_weights)
+
+    def stated_mean(self, aucs: Numbers) -> float | None:
+        """The mean of an AUC per split, as a stated AUC takes it. None if no split has one."""
+        scored = ~np.isnan(aucs)
+        return float(np.average(aucs[scored], weights=self._split_weights[scored])) if scored.any() else None
+
+    @cached_property
+    def _split_weights(self) -> Numbers:
+        """Folds count the same. A site of one class has no AUC, but has an accuracy, so it counts a little."""
+        if self.plan.design.kind != "sites":
+            return np.ones(len(self.plan.splits))
+        return np.array([site_weight(self.y[split.test]) or 1 / FEW_CASES for split in self.plan.splits])
 
 
 def rank_numbers(cohort: Cohort) -> None:

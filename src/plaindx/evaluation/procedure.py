@@ -68,12 +68,12 @@ class Tested:
     def metrics(self, threshold: float | None) -> Metrics:
         """Its figures as they are measured. Net benefit is at `threshold`."""
         positive = self.problem.target.positive
-        return measure(self.answers, positive, threshold, least_variance(self.problem, self.aucs))
+        return measure(self.answers, positive, threshold, least_variance(self.problem, self.aucs, self.answers))
 
     @cached_property
     def stated_auc(self) -> Estimate | None:
         """Its AUC, lowered for having had to beat chance."""
-        measured = self.answers.auc(least_variance(self.problem, self.aucs))
+        measured = self.answers.auc(least_variance(self.problem, self.aucs, self.answers))
         return measured and after_passing(self.problem, measured)
 
     def deciding_as(self, other: Self) -> Self:

@@ -58,7 +58,7 @@ def describe_stage(bare: StageResult, standings: Standings, prepared: Prepared) 
         zones: Zones | None = card.zones
     else:
         zones = zones_of(problem, model, answers, tested.zones, is_card=False)
-    best = max(standings.entries, key=lambda entry: np.nansum(entry.aucs))
+    best = max(standings.entries, key=lambda entry: entry.auc or 0)
     recommended = chosen if status == "predicts" else None
     references = {e.name: problem.difference(tested.aucs, e.aucs) for e in standings.entries if e.final is None}
     cohort = problem.part(np.arange(len(problem.y)), model.model)

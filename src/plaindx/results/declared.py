@@ -171,7 +171,7 @@ DECLARED: dict[type, dict[str, Treatment]] = {
     ),
     validation.Adjustment: _fields(figures="slope", parts="metrics curves", private="threshold"),
     validation.Validation: _fields(
-        safe="model conclusion",
+        safe="model conclusion inherited not_inherited",
         counts="training_class_counts",
         figures="threshold stated_auc",
         parts=f"{_OF_MODEL} sites cutoffs shifts adjustment",

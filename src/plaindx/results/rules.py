@@ -16,7 +16,9 @@ Source = Literal["search", "c45", "cart"]
 
 @dataclass(frozen=True)
 class ListedRule:
-    """One rule of the short list. docs/rules.md defines its figures, which all follow from its four counts.
+    """One rule of the short list. docs/rules.md defines its figures, which follow from its four counts.
+
+    Under a prevalence or a horizon, the confidences and the lift are weighted to the population. The counts are not.
 
     Attributes:
         rank: Its place on the list, from 1.
@@ -131,7 +133,7 @@ class RuleResults:
         n_by_evidence: For each tier, the rules that beat their shorter forms, listed or not.
         choices: How the search was set, and why.
         tested: Whether the rules were tested on held-out patients, as `analyze` does.
-        moved: The targets for which expected confidence is at the true share of cases, under a prevalence or horizon.
+        moved: The targets with a prevalence or a horizon, to which the rules about them are weighted.
     """
 
     n_passing: int

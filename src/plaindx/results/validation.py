@@ -120,6 +120,8 @@ class Validation(Tested):
         zones: Its zones of risk, with this cohort's shares.
         cutoffs: For a score, a row for each total that complete patients reach.
         shifts: How each finding differs from training.
+        inherited: The conditions of `include` and `subset` that the model was built under, and that applied here too.
+        not_inherited: Those that did not: the table cannot tell them, no row meets them, or the study has its own.
         adjustment: None where adjusting makes no sense.
         adjusted: The model that `adjustment` describes. It is in adjusted.json, not in results.json.
     """
@@ -142,8 +144,11 @@ class Validation(Tested):
     cutoffs: list[Cutoff]
     shifts: list[Shift]
     adjustment: Adjustment | None
+    inherited: list[str] = field(default_factory=list)
+    not_inherited: list[str] = field(default_factory=list)
     adjusted: Predictor | None = field(default=None, compare=False, metadata=NOT_DATA)
 
     @property
     def min_cell_count(self) -> int | None:
+        """The study's. With one, counts are rounded to its multiples, and smaller ones are withheld."""
         return self.study.design.min_cell_count

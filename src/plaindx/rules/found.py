@@ -9,6 +9,7 @@ import numpy as np
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Numbers
 from plaindx.cohort.horizon import FollowUp
+from plaindx.cohort.rare import tell_of_few
 from plaindx.conditions.condition import ThresholdRange
 from plaindx.conditions.recount import recount
 from plaindx.conditions.table import AND
@@ -16,12 +17,13 @@ from plaindx.rules.choices import chosen
 from plaindx.rules.evidence import TIERS, one_row_each
 from plaindx.rules.holdout import N_FOLDS, Fold, folds_of, passes_in_halves, stability
 from plaindx.rules.mined import MinedRules
-from plaindx.rules.optimism import at_true_shares, expected_confidence, folds_needed
+from plaindx.rules.optimism import expected_confidence, folds_needed
 from plaindx.rules.plan import Plan, plan_search, with_grid
 from plaindx.rules.search import search
 from plaindx.rules.selection import Selection, direction_of, select_from
 from plaindx.rules.tuning import ranges_of
-from plaindx.scoring.intervals import wilson
+from plaindx.rules.weighting import OddsFactors, odds_factors
+from plaindx.scoring.intervals import at_odds, wilson
 from plaindx.study import Study
 
 
@@ -33,7 +35,7 @@ class Listing:
         short_list: The best rules, with their evidence and descriptions as extra columns.
         ranges: For each of them, the range of each threshold that was chosen from the data.
         n_by_evidence: For each tier, the productive rules, listed or not.
-        moved: The targets for which expected confidence is at a true share of cases that is not the cohort's.
+        moved: The targets with a prevalence or a horizon. The columns of confidence and lift are weighted for them.
         plan: What was searched.
         folds: The same search on parts of the cohort. All folds are there if `short_list` has a column `stability`.
     """
@@ -51,7 +53,7 @@ class FoundRules(Listing):
     """The short list, and beside it the paper's search, in which numbers have fixed bins.
 
     Attributes:
-        all: Every rule of that search that passes the thresholds.
+        all: Every rule of that search that passes the thresholds, but for those about all except a few patients.
         chosen: What the study left unset for that search.
     """
 
@@ -71,7 +73,9 @@ def find_rules(
     everything, unset = search(plan), chosen(plan)
     plan = with_grid(plan, cohort)
     listing = list_rules(plan, None if plan.grid.features else everything, follow_up or {}, tested=tested)
-    return FoundRules(**vars(listing), all=everything, chosen=unset)
+    private = tell_of_few(everything.base_count, everything.base_total)
+    kept = everything.take(np.flatnonzero(~private)) if private.any() else everything
+    return FoundRules(**vars(listing), all=kept, chosen=unset)
 
 
 def list_rules(
@@ -82,13 +86,14 @@ def list_rules(
     needed = folds_needed(selection, plan.cohort.n_rows)
     rules, folds = selection.listed, folds_of(plan, N_FOLDS if tested else needed)
     ranges = ranges_of(rules, plan)
-    true_shares = {target: followed.share for target, followed in follow_up.items()}
-    true_shares |= {name: column.prevalence for name, column in plan.study.columns.items() if column.prevalence}
-    expected, moved = at_true_shares(expected_confidence(selection, folds[:needed]), rules, plan, true_shares)
-    rules = rules.with_columns(**_evidence(selection, plan, expected), **_descriptions(rules, ranges, plan))
+    factors = odds_factors(rules, plan, follow_up)
+    figures = _evidence(selection, plan, expected_confidence(selection, folds[:needed]))
+    if factors.targets:
+        figures |= _in_the_population(rules, figures, factors)
+    rules = rules.with_columns(**figures, **_descriptions(rules, ranges, plan))
     if tested:
         rules = rules.with_columns(stability=stability(rules, plan, folds), passes_test=passes_in_halves(rules, plan))
-    return Listing(rules, ranges, dict(zip(TIERS, selection.n_by_tier, strict=True)), moved, plan, folds)
+    return Listing(rules, ranges, dict(zip(TIERS, selection.n_by_tier, strict=True)), factors.targets, plan, folds)
 
 
 def _evidence(selection: Selection, plan: Plan, expected: Numbers) -> dict[str, Any]:
@@ -105,6 +110,13 @@ def _evidence(selection: Selection, plan: Plan, expected: Numbers) -> dict[str, 
         "p_value": np.exp(np.minimum(log_p, 0)),
         "q_value": np.exp(np.minimum(log_q, 700)),
     }
+
+
+def _in_the_population(rules: MinedRules, figures: dict[str, Any], factors: OddsFactors) -> dict[str, Any]:
+    """Confidence, lift and the shares among `figures`, weighted. They replace the columns that the counts give."""
+    shares = {name: figures[name] for name in ("expected_confidence", "confidence_low", "confidence_high")}
+    moved = {name: at_odds(share, factors.rule) for name, share in (shares | {"confidence": rules.confidence}).items()}
+    return moved | {"lift": moved["confidence"] / at_odds(rules.base_rate, factors.base)}
 
 
 def _descriptions(rules: MinedRules, ranges: list[tuple[ThresholdRange, ...]], plan: Plan) -> dict[str, Any]:

@@ -5,17 +5,14 @@ has its own m: the one at which the rules that folds of this cohort select are, 
 the patients that those folds held out.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from plaindx.cohort.columns import Numbers
-from plaindx.conditions.table import RuleTable, n_items
 from plaindx.rules.evidence import TIERS
 from plaindx.rules.holdout import N_FOLDS, Fold
-from plaindx.rules.items import HEALTHY, ILL
-from plaindx.rules.plan import Plan
 from plaindx.rules.selection import Selection
 
 _ONE_FOLD_ROWS = 20_000
@@ -52,26 +49,6 @@ def expected_confidence(selection: Selection, folds: Sequence[Fold]) -> Numbers:
         outcomes = _Outcomes(*map(np.concatenate, zip(*map(_outcomes_of, folds), strict=True)))
         strengths = _FOR_ALL_PATIENTS * [_strength(outcomes, place) for place in range(len(TIERS))]
     return _shrunk(rules.confidence, rules.covered, rules.base_rate, strengths[selection.evidence.tier])
-
-
-def at_true_shares(
-    expected: Numbers, rules: RuleTable, plan: Plan, true_shares: Mapping[str, float]
-) -> tuple[Numbers, tuple[str, ...]]:
-    """The expected confidence where cases are as common as `true_shares` says, and the targets for which it moved.
-
-    The odds of a rule about one target of two classes move by as much as the odds of its class do.
-    """
-    expected, moved, alone = expected.copy(), [], n_items(rules.consequents) == 1
-    for target, share in true_shares.items():
-        classes = {at: item for at, item in enumerate(plan.items) if item.condition.feature.name == target}
-        if sorted(str(item.direction) for item in classes.values()) != [HEALTHY, ILL]:
-            continue
-        moved.append(target)
-        for at, item in classes.items():
-            own, true = alone & (rules.consequents[:, 0] == at), share if item.direction == ILL else 1 - share
-            hits, misses = expected[own] * true / item.size, (1 - expected[own]) * (1 - true) / (item.known - item.size)
-            expected[own] = hits / (hits + misses)
-    return expected, tuple(moved)
 
 
 def _outcomes_of(fold: Fold) -> _Outcomes:

@@ -9,11 +9,10 @@ import numpy as np
 from plaindx.cohort.columns import Category, Numbers, Rows
 from plaindx.cohort.outcome import Classes
 from plaindx.scoring import intervals
-from plaindx.scoring.auc import Area, against_rest, mean_auc
+from plaindx.scoring.auc import FEW_CASES, Area, against_rest, mean_auc, site_weight
 from plaindx.scoring.calibration import logs, maximise
 from plaindx.scoring.intervals import Estimate, Share
 
-_FEW_CASES = 10
 _BY_ROW = ("y", "proba", "decided", "rows", "patients", "group", "weights", "scores")
 
 
@@ -208,5 +207,5 @@ class Answers:
     def _scarcity(self) -> float:
         """With under ten cases, the AUC is taken to vary like a share of twice as many (after Hanley and McNeil)."""
         parts = [self] if self.groups_alike else [self.where(rows) for rows in self._groups()]
-        cases = [n for part in parts if (n := part.n_in_smaller_class)]
-        return sum(1 / (2 * n) for n in cases if n < _FEW_CASES) / len(cases) ** 2
+        counted = [(site_weight(part.y), n) for part in parts if (n := part.n_in_smaller_class)]
+        return sum(w**2 / (2 * n) for w, n in counted if n < FEW_CASES) / sum(w for w, _ in counted) ** 2

@@ -13,6 +13,8 @@ import numpy as np
 from plaindx.cohort.columns import Numbers, Rows
 from plaindx.cohort.outcome import Classes
 
+FEW_CASES = 10
+
 
 class Area(NamedTuple):
     """`influence` is each row's first-order effect on `value` (DeLong, DeLong and Clarke-Pearson 1988)."""
@@ -73,25 +75,36 @@ def auc(y: Classes, proba: Numbers, weights: Numbers | None = None) -> float:
     return min(1.0, float(sum(ranking.share * ranking.area for ranking in rankings))) if rankings else np.nan
 
 
+def site_weight(y: Classes) -> float:
+    """How much a site of these classes counts in a mean over sites.
+
+    All count the same, since each is one example of a new site. But an AUC that rests on fewer than ten rows outside
+    the largest class is mostly chance, and counts in proportion to them.
+    """
+    return min(1.0, (len(y) - int(np.bincount(y, minlength=1).max())) / FEW_CASES)
+
+
 def mean_auc(
     y: Classes, proba: Numbers, groups: Sequence[Any], weights: Numbers | None = None, *, alike: bool
 ) -> Area | None:
-    """The plain mean over the groups (slices or row numbers) that hold two classes, or None if none does.
+    """The mean over the groups (slices or row numbers) that hold two classes, or None if none does.
 
-    Groups that are `alike` are random parts of one population, so their spread counts as sampling error.
+    Groups that are `alike` are random parts of one population, so their spread counts as sampling error. Others are
+    sites, and count by `site_weight`.
     """
     placed, counted, centres = np.zeros((3, len(y)))
-    areas = []
+    areas, counts = [], []
     for rows in groups:
         if rankings := _rankings(y[rows], proba[rows], None if weights is None else weights[rows]):
-            placed[rows] = sum((r.share * r.placements / r.totals).take(r.cells) for r in rankings)
-            counted[rows] = sum((r.share / r.totals).take(r.cells & 1) for r in rankings)
+            counts.append(count := 1.0 if alike else site_weight(y[rows]))
+            placed[rows] = sum((count * r.share * r.placements / r.totals).take(r.cells) for r in rankings)
+            counted[rows] = sum((count * r.share / r.totals).take(r.cells & 1) for r in rankings)
             areas.append(sum(r.share * r.area for r in rankings))
             centres[rows] = areas[-1]
     if not areas:
         return None
-    value = min(1.0, float(np.mean(areas)))
-    influence = (placed - counted * (value if alike else centres)) / len(areas)
+    value = min(1.0, float(np.average(areas, weights=counts)))
+    influence = (placed - counted * (value if alike else centres)) / sum(counts)
     return Area(value, influence if weights is None else influence * weights)
 
 

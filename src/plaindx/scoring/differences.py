@@ -29,15 +29,22 @@ def fold_variance(scores: Numbers, test_to_train: float) -> float:
     return float(scores.var(ddof=1)) * (1 / len(scores) + test_to_train) if len(scores) > 1 else 0.0
 
 
-def compare_folds(differences: Numbers, test_to_train: float, margin: float) -> Difference | None:
-    """The t-test and its Bayesian form, a Student posterior of the same scale (Benavoli et al. 2017)."""
+def compare_folds(
+    differences: Numbers, test_to_train: float, margin: float, weights: Numbers | None = None
+) -> Difference | None:
+    """The t-test and its Bayesian form, a Student posterior of the same scale (Benavoli et al. 2017).
+
+    `weights` say how much each fold counts, as the inverse of its variance. They are above zero where it has a score.
+    """
     from scipy.special import stdtr, stdtrit
 
-    differences = differences[~np.isnan(differences)]
-    if len(differences) < 2:
+    scored = ~np.isnan(differences)
+    if (freedom := int(scored.sum()) - 1) < 1:
         return None
-    centre, freedom = float(differences.mean()), len(differences) - 1
-    scale = max(1e-12, math.sqrt(fold_variance(differences, test_to_train)))
+    differences, weights = differences[scored], np.ones(freedom + 1) if weights is None else weights[scored]
+    centre = float(np.average(differences, weights=weights))
+    spread = np.average(np.square(differences - centre), weights=weights) * (freedom + 1) / freedom
+    scale = max(1e-12, math.sqrt(spread * (1 / (freedom + 1) + test_to_train)))
     reach = float(stdtrit(freedom, 0.975)) * scale
     worse, better = (float(stdtr(freedom, (side * centre - margin) / scale)) for side in (-1, 1))
     p_value = 2 * float(stdtr(freedom, -abs(centre) / scale))

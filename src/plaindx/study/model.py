@@ -123,6 +123,7 @@ class Study(Section):
 
     @property
     def targets(self) -> list[str]:
+        """The names of the columns whose role is "target"."""
         return self.with_role("target")
 
     @property

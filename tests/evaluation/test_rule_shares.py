@@ -1,0 +1,45 @@
+"""A rule's shares under a prevalence or a horizon, on simulated patients."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from plaindx.analysis.rules import analyze_rules
+from plaindx.cohort.encode import encode
+from tests.cohorts import followed_up, quick, ward
+
+
+def errors_of(results, fresh, ill):
+    """For the best rules: stated less true confidence, stated over true lift, and whether the interval holds it."""
+    cohort, found = encode(fresh, quick()), []
+    for rule in results.rules.short_list[:10]:
+        meets = np.logical_and.reduce([condition.holds(cohort) for condition in rule.antecedent])
+        outcome = ill == (rule.direction == "ill")
+        true = outcome[meets].mean()
+        held = rule.confidence_low <= true <= rule.confidence_high
+        found.append((rule.confidence - true, rule.lift * outcome.mean() / true, held))
+    return np.array(found).T
+
+
+def test_a_case_control_sample_gives_the_shares_of_its_population():
+    population = ward(60_000, base=-4, noise=0)
+    ill = (population["ill"] == "yes").to_numpy()
+    sample = pl.concat([population.filter(ill).head(1500), population.filter(~ill).head(1500)])
+    results = analyze_rules(sample, quick(columns={"ill": {"prevalence": ill.mean()}}))
+    errors, lifts, held = errors_of(results, population, ill)
+    assert {rule.direction for rule in results.rules.short_list[:10]} == {"ill", "healthy"}
+    assert np.abs(errors).max() < 0.05
+    assert lifts == pytest.approx(1, abs=0.2)
+    assert held.mean() >= 0.7
+
+
+def test_patients_lost_before_the_horizon_do_not_raise_a_rules_risk():
+    results = analyze_rules(followed_up(6000)[0], quick(columns={"ill": {"time": "days", "horizon": 1000}}))
+    fresh, ill = followed_up(30_000, 1)
+    errors, lifts, held = errors_of(results, fresh, ill)
+    rules = results.rules.short_list[:10]
+    toward_ill = np.array([1 if rule.direction == "ill" else -1 for rule in rules])
+    unweighted = errors + [rule.count / rule.covered - rule.confidence for rule in rules]
+    assert abs(np.mean(errors * toward_ill)) < 0.025 < 0.04 < np.mean(unweighted * toward_ill)
+    assert np.mean(lifts) == pytest.approx(1, abs=0.06)
+    assert held.mean() >= 0.7
