@@ -11,6 +11,14 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_spare_processes():
+    """Each command that a test calls in this process would start its own, and they would stay until the last test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("plaindx.analysis.warming.start_spares", lambda *_: None)
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets that PLAINDX_DATA names."""
