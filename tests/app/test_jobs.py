@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -26,23 +27,18 @@ def project(tmp_path, monkeypatch):
     return project
 
 
-@pytest.mark.parametrize(
-    ("change", "is_kept"),
-    [
-        ({("columns", "age", "cuts"): [45]}, True),
-        ({("columns", "fever", "role"): "ignore"}, False),
-        ({("columns", "age", "missing"): [60, 61, 62]}, False),
-        ({("design", "seed"): 7}, False),
-    ],
-)
-def test_a_later_workshop_keeps_only_what_still_holds(project, change, is_kept):
-    project.change({("models", "max_lines"): 2})
-    (earlier := CardWorkshop(prepared(project.study), project.study)).card()
-    project.change(change)
-    workshop = CardWorkshop(prepared(project.study), project.study, earlier=earlier)
-    full = dx.analyze(project.table, project.study).targets[0].stages[0].card
-    full = replace(full, others=[], against_recommended=None)
-    assert workshop.card(quickly=True)[0] == (full if is_kept else replace(full, steering=None))
+def test_a_shaped_card_and_its_change_are_those_of_full_analyses(project):
+    def analysed():
+        stage = dx.analyze(project.table, project.study).targets[0].stages[0]
+        return replace(stage.card, others=[], against_recommended=None), np.array(stage.score("card").fold_aucs)
+
+    _, before = analysed()
+    project.change(
+        {("models", "max_lines"): 2, ("columns", "age", "cuts"): [45], ("columns", "fever", "role"): "ignore"}
+    )
+    workshop, (full, after) = CardWorkshop(prepared(project.study), project.study), analysed()
+    assert workshop.card(quickly=True)[0] == replace(full, steering=None)
+    assert workshop.against(before).estimate.value == pytest.approx((after - before).mean())
     assert workshop.card()[0] == full
 
 
@@ -51,13 +47,11 @@ def test_each_change_to_the_card_is_shown_after_one_search_in_each_fold(project,
     shaping.get_ready(project.study, "diagnosis", None)
     searches, search = [], ScoreFitter.card
     monkeypatch.setattr(ScoreFitter, "card", lambda *given: searches.append(1) or search(*given))
-    for key, value in (("cuts", [45]), ("require", True)):
-        project.change({("columns", "age", key): value})
-        assert "Your settings" in shaping.card(project.study, "diagnosis", None, True).html
-    project.change({("columns", "fever", "role"): "ignore"})
-    assert not shaping.card(project.study, "diagnosis", None, True).is_whole
+    for name, key, value in (("age", "cuts", [45]), ("age", "require", True), ("fever", "role", "ignore")):
+        project.change({("columns", name, key): value})
+        assert "Your changes moved it by −0." in shaping.card(project.study, "diagnosis", None, True).html
     assert len(searches) == 3 * 4  # Three folds, and all the patients.
-    assert "Your settings" in shaping.card(project.study, "diagnosis", None, False).html
+    assert "requiring age; given thresholds for age" in shaping.card(project.study, "diagnosis", None, False).page
     assert len(searches) == 4 * 4
 
 

@@ -76,10 +76,9 @@ def test_a_shaped_card_is_the_next_reports_and_its_variants_are_counted(app, ope
     expect(card).to_contain_text("cough = no")
     button(page, "Undo: fever dropped").click()
     expect(card).to_contain_text("5 earlier cards")
-    expect(card).to_contain_text("Your settings for the card")  # With other findings, this follows the card.
     enter(page, "Most lines", "3")
     expect(card).to_contain_text("6 earlier cards")
-    expect(card).to_contain_text("changed its AUC by −0.")
+    expect(card).to_contain_text("Your changes moved it by −0.")
     shaped = card.locator("table").all_inner_texts()
 
     go(page, "Use")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -10,6 +11,8 @@ import pytest
 from plaindx.analysis.rules import analyze_rules
 from plaindx.document.blocks import Interactive, Paragraph, Section, Table, Tiles, plain, walk
 from plaindx.document.build import document_of
+from plaindx.document.paper_card import card_page
+from plaindx.document.task import tasks_of
 from plaindx.document.verdict import verdict_sentences
 from plaindx.report.html import render
 from plaindx.report.terminal import summary_text
@@ -88,15 +91,25 @@ def test_a_card_that_is_not_recommended_states_its_cost(analysis):
     own = last(analysis).score("naive_bayes").auc.value
     assert f"it had {card.metrics.auc.value:.3f} against {own:.3f} for the" in text
     assert "a difference of −0.021" in text
-    level = replace(card, against_recommended=replace(LEAD, estimate=Estimate(0.001, -0.02, 0.02)))
-    assert "will serve as well" in said(changed(analysis, chosen="naive_bayes", card=level))
     assert "For use by hand" not in said(changed(analysis, chosen="card"))
 
 
 def test_tiles_give_their_threshold(analysis):
-    by_points, by_risk = changed(analysis, chosen="card"), changed(analysis, chosen="naive_bayes", threshold=0.125)
+    by_points = changed(analysis, chosen="card", metrics=last(analysis).card.metrics)
+    by_risk = changed(analysis, chosen="naive_bayes", threshold=0.125)
     assert f"from {last(analysis).card.threshold_total} points" in plain(first(by_points, Tiles).caption)
     assert "from a risk of 12.5%" in plain(first(by_risk, Tiles).caption)
+
+
+def test_a_card_that_does_otherwise_on_paper_gives_both_and_prints_the_papers(analysis):
+    card, place = last(analysis).card, analysis.targets[0].positive
+    per_class = [replace(own, sensitivity=replace(own.sensitivity, value=0.11)) for own in card.metrics.per_class]
+    results = changed(analysis, chosen="card", metrics=replace(card.metrics, per_class=per_class))
+    on_paper = f"{card.metrics.per_class[place].sensitivity.value:.0%}"
+    assert "points" not in plain(first(results, Tiles).caption)
+    assert re.search(rf"by hand, .* from {card.threshold_total} points .*?, sensitivity was {on_paper}", said(results))
+    printed = next(own for own in walk(card_page(tasks_of(results)[0], card).sections) if isinstance(own, Tiles))
+    assert plain(printed.tiles[1].value).startswith(on_paper)
 
 
 def test_the_cutoffs_are_the_results_and_say_that_they_are_not_held_out(analysis):

@@ -104,18 +104,16 @@ def _condition(task: Task, line: CardLine) -> str:
 def _cutoffs(task: Task, card: CardResult) -> Iterator[Table]:
     remarks = task.subject.weights_note
     if any(group.count for group in task.stage.completeness[1:]):
-        remarks += (
-            " An unknown finding scores its “if unknown” points, but a patient’s predicted risk is the exact one."
-        )
+        remarks += " An unknown finding scores its “if unknown” points."
     if (holdout := task.stage.holdout) and holdout.card_cutoffs:
         notes = f"These figures are held out: these patients took no part in building the card.{remarks}"
         yield cutoffs_table(holdout.card_cutoffs, "The card’s totals in the holdout", notes, card.threshold_total)
     if card.cutoffs:
         notes = (
-            f"These figures are not held out, so they flatter the card a little; the verdict’s are held out.{remarks}"
+            "Patients, cases and observed risk count those whom the card was built on, and are not held out. "
+            f"Sensitivity and what follows it are cross-validated, so those counts do not give them.{remarks}"
         )
-        caption = "The card’s totals in the patients that it was built on"
-        yield cutoffs_table(card.cutoffs, caption, notes, card.threshold_total)
+        yield cutoffs_table(card.cutoffs, "The card’s totals", notes, card.threshold_total)
 
 
 def _lines(task: Task, card: CardResult) -> Iterator[Block]:

@@ -197,7 +197,7 @@ def _splits(tasks: Sequence[Task]) -> Iterator[Text]:
         yield f"The first {plural(design.reserved, 'row')} were used for training only."
     if design.drop_repeats:
         yield "Only each patient’s first row was used for training."
-    yield "Thresholds, selection and pruning were learned from the training rows of each split."
+    yield "Cuts of numbers, selection and pruning were learned from the training rows of each split."
     test = ("corrected resampled t-test", sources.NADEAU) if design.test == "corrected" else "plain paired t-test"
     yield "Differences in AUC were tested by the ", test, " and its Bayesian form", sources.BENAVOLI, "."
 
@@ -210,6 +210,10 @@ def _choice(tasks: Sequence[Task]) -> Iterator[Text]:
         yield (
             f"Of the models small enough to read whose AUC was within {margin} of the best of them{specificity}, we "
             "chose the card, or else the one with the fewest lines."
+        )
+        yield (
+            f"The card was kept unless the model chosen in its place led it by more than {margin}, and still led it "
+            "when the choice was repeated in each split."
         )
     if len(two) < len(tasks):
         yield (
@@ -224,13 +228,13 @@ def _choice(tasks: Sequence[Task]) -> Iterator[Text]:
     yield from dict.fromkeys(map(_threshold, two))
     if zones := next((task.stage.zones for task in two if task.stage.zones), None):
         yield (
-            f"Zones of risk were fitted in the training rows, to keep {percent(zones.rule_out)} of cases out of the "
+            f"Zones of risk were fitted to keep {percent(zones.rule_out)} of cases out of the "
             f"low zone and {percent(zones.rule_in)} of the others out of the high zone."
         )
     if alerts := [alert for task in tasks for alert in task.stage.alerts]:
         capped = not any(study.column(task.target.name).min_sensitivity for task in tasks if task.stage.alerts)
         yield (
-            "Each diagnosis not to be missed had its own threshold, fitted in the training rows for a sensitivity of "
+            "Each diagnosis not to be missed had its own threshold, fitted for a sensitivity of "
             f"{percent(alerts[0].asked)}{', and at most 10%' * capped}."
         )
 
@@ -251,9 +255,14 @@ def _figures(tasks: Sequence[Task]) -> Iterator[Text]:
     by_site = bool(tasks[0].results.study.design.site)
     yield (
         "The stated performance was that of this whole procedure: for each split, the model was chosen by its results "
-        "in the other splits (or was one fixed in advance, if none beat chance there). Its calibration and thresholds "
+        "in the other splits (or was one fixed in advance, if none beat chance there). Its calibration "
         "came from held-out probabilities of that split’s training patients."
     )
+    if any(task.target.positive is not None for task in tasks):
+        yield (
+            "For sensitivity, specificity and zones, each split’s model was cut so as to call the same share of its "
+            "training patients as the final model. The card was added up as on paper."
+        )
     spread = "" if by_site else " or the spread of the splits, whichever was larger"
     yield f"The AUC was the mean within {'sites' if by_site else 'splits'}, with ", AUC_INTERVAL, f"{spread}."
     if any(task.predicts for task in tasks):

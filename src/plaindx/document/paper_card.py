@@ -7,8 +7,9 @@ from plaindx.document.blocks import Block, Document, Paragraph, Section, joined
 from plaindx.document.card import card_at_a_glance, card_rule, risk_of_each_total
 from plaindx.document.formats import count, plural, signs
 from plaindx.document.performance import AUC_MEANING, INTERVALS, calibration_sentences, tiles
+from plaindx.document.steering import steering_sentences
 from plaindx.document.task import Task, analysed
-from plaindx.document.verdict import steering_sentences, verdict_of, weighting_sentences
+from plaindx.document.verdict import verdict_of, weighting_sentences
 from plaindx.errors import in_words
 from plaindx.results.analysis import ALL_STAGES
 from plaindx.results.card import CardResult
@@ -50,11 +51,9 @@ def _for_whom(task: Task) -> Iterator[str]:
 
 
 def _how_well(task: Task, card: CardResult) -> Iterator[Block]:
-    holdout = task.stage.holdout if task.headline is task.stage.holdout else None
-    metrics = task.headline.metrics if task.card_is_chosen else holdout.card_metrics if holdout else card.metrics
-    if metrics:
+    if metrics := task.card_metrics(task.headline):
         yield tiles(metrics, task.subject, f"On {task.on_whom}, {card_rule(card)}. {INTERVALS} {AUC_MEANING}")
         yield Paragraph(
             joined([*calibration_sentences(metrics, task.subject), "This study tested it on no separate cohort."])
         )
-    yield from map(Paragraph, steering_sentences(card, task.subject.names, "The authors’"))
+    yield from map(Paragraph, steering_sentences(task, "The authors’", card_only=True))

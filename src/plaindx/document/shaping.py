@@ -2,35 +2,32 @@
 
 from plaindx.document.blocks import Block, Paragraph
 from plaindx.document.card import card_at_a_glance, card_rule
-from plaindx.document.formats import area, interval, plural
+from plaindx.document.formats import area, interval, plural, signed
 from plaindx.document.performance import INTERVALS, tiles
+from plaindx.document.steering import steering_sentences
 from plaindx.document.task import Task
-from plaindx.document.verdict import steering_sentences, verdict_of
+from plaindx.document.verdict import verdict_of
 from plaindx.results.card import CardResult
-from plaindx.scoring.metrics import Metrics
+from plaindx.scoring.differences import Difference
 
 
-def shaped_card(task: Task, card: CardResult, reported: Task | None = None) -> list[Block]:
-    """Any doubt, the card's held-out figures, its lines and zones, and what the user's settings cost it.
+def shaped_card(
+    task: Task, card: CardResult, reported: Task | None = None, change: Difference | None = None
+) -> list[Block]:
+    """Any doubt, the card's held-out figures, what the user's changes did to them, and its lines and zones.
 
-    `reported` is the task as the report has it, if its card is another one.
+    `reported` is the task as the report has it, if its card is another one. `change` is then this card's AUC less
+    that card's, on the same folds.
     """
-    warnings = verdict_of(task).doubts[:1]
-    said, before = list(steering_sentences(card, task.subject.names)), []
-    if reported and (earlier := reported.stage.card):
-        lines = plural(len(earlier.lines), "line")
-        before.append(f"The report’s card of {lines} had an AUC of {interval(_stated(reported, earlier).auc, area)}.")
-    return [
-        *(Paragraph(warning, "warning") for warning in warnings),
-        tiles(_stated(task, card), task.subject, f"In cross-validation, {card_rule(card)}. {INTERVALS}"),
-        *(Paragraph(" ".join(sentences)) for sentences in (said, before) if sentences),
-        *card_at_a_glance(task, card),
-    ]
-
-
-def _stated(task: Task, card: CardResult) -> Metrics:
-    """Where the card is the recommended model, the report states figures that also allow for its being chosen."""
-    return task.stage.metrics if task.card_is_chosen and task.stage.metrics else card.metrics
+    blocks: list[Block] = [Paragraph(doubt, "warning") for doubt in verdict_of(task).doubts[:1]]
+    if metrics := task.card_metrics(task.stage):
+        blocks.append(tiles(metrics, task.subject, f"In cross-validation, {card_rule(card)}. {INTERVALS}"))
+    said = list(steering_sentences(task, card_only=True))
+    if reported and reported.stage.card and (before := reported.card_metrics(reported.stage)):
+        moved = f" Your changes moved it by {interval(change.estimate, signed, 3)}." if change else ""
+        lines = plural(len(reported.stage.card.lines), "line")
+        blocks.append(Paragraph(f"The report’s card of {lines} had an AUC of {interval(before.auc, area)}.{moved}"))
+    return [*blocks, *[Paragraph(" ".join(said))] * bool(said), *card_at_a_glance(task, card)]
 
 
 def why_no_card(task: Task, card: CardResult | None) -> str | None:

@@ -13,7 +13,7 @@ from plaindx.document.groups import Fold, group_sections
 from plaindx.document.model import model_blocks, rivals
 from plaindx.document.performance import INTERVALS, measures_section, tiles
 from plaindx.document.task import Task
-from plaindx.document.verdict import threshold_rule, verdict_of
+from plaindx.document.verdict import model_in_use, threshold_rule, verdict_of
 from plaindx.results.analysis import Holdout, StageResult, TargetResult
 
 _FEW_CLASSES = 4
@@ -38,7 +38,7 @@ def verdict_section(task: Task, featured: bool) -> Section:
 
 def _tiles(task: Task) -> Iterator[Block]:
     if task.predicts and (metrics := task.headline.metrics):
-        caption = f"The {task.title(task.stage.chosen)}, on {task.on_whom}"
+        caption = f"The {model_in_use(task)}, on {task.on_whom}"
         caption += f", calling a case {threshold_rule(task)}" * (task.target.positive is not None)
         model = Link("See the model and its evidence", f"model-{task.place}")
         yield tiles(metrics, task.subject, [f"{caption}. ", model, "."])

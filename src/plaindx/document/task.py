@@ -1,6 +1,6 @@
 """One target at one stage, with all that the parts of a document ask about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from plaindx.document.formats import total
@@ -8,6 +8,7 @@ from plaindx.document.frame import cohort_size
 from plaindx.document.names import Names
 from plaindx.document.subject import Subject
 from plaindx.results.analysis import ALL_STAGES, CARD, Holdout, Results, StageResult, TargetResult
+from plaindx.scoring.metrics import Metrics
 
 
 def n_candidates(results: Results) -> int:
@@ -72,6 +73,14 @@ class Task:
         """The figures to state first: the holdout's, where the study has one with more than one class."""
         holdout = self.stage.holdout
         return holdout if holdout and holdout.metrics.auc else self.stage
+
+    def card_metrics(self, tested: Holdout | StageResult) -> Metrics | None:
+        """The card's figures when it is added up by hand, in the holdout or in cross-validation.
+
+        Where it is the recommended model it has that model's stated AUC, which also allows for its being chosen.
+        """
+        own = tested.card_metrics if isinstance(tested, Holdout) else tested.card and tested.card.metrics
+        return replace(own, auc=tested.metrics.auc) if own and tested.metrics and self.card_is_chosen else own
 
     @property
     def on_whom(self) -> str:

@@ -8,15 +8,15 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from plaindx.document import groups, performance
+from plaindx.document.card import card_rule
 from plaindx.document.cutoffs import zone_sentences
 from plaindx.document.formats import area, decimal, interval, known, listed, percent, plural, signed, value_of
-from plaindx.document.names import Names
 from plaindx.document.performance import threshold_text
 from plaindx.document.risks import ASK_WHEN_KNOWN, CHECK_WHEN_KNOWN, sample_size_sentence
+from plaindx.document.steering import steering_sentences
 from plaindx.document.task import Task
 from plaindx.errors import in_words
 from plaindx.results.analysis import CARD, Results, StageResult, TargetResult
-from plaindx.results.card import CardResult
 from plaindx.scoring.metrics import LEAST_CASES, Metrics
 from plaindx.scoring.thresholds import Policy
 
@@ -30,15 +30,6 @@ _WHY_CHOSEN = {
     "best": "of the models that can be read on a page, it was the simplest that was right about as often as the best",
     "nearest": "of the models that can be read on a page, it came nearest to the best on every measure",
     "none_readable": "though none of them can be read on a page, it was the simplest within {margin} of the best AUC",
-}
-
-_STEERING = {
-    "max_lines": "a limit on lines",
-    "max_points": "a limit on points",
-    "max_findings": "a limit on findings",
-    "require": "requiring",
-    "direction": "a fixed direction for",
-    "cuts": "given thresholds for",
 }
 
 
@@ -82,6 +73,7 @@ def verdict_of(task: Task) -> Verdict:
     zones = list(zone_sentences(headline.zones, subject, f"The {task.title(stage.chosen)}"))
     is_tabled = task.card_is_chosen and bool(headline.zones and "low" in [own.name for own in headline.zones.zones])
     remarks = [
+        *_by_hand(task),
         *zones * (not is_tabled),
         *performance.useless_threshold(metrics, subject),
         *calibration * miscalibrated,
@@ -90,12 +82,12 @@ def verdict_of(task: Task) -> Verdict:
         *_alerts(task),
         *groups.subgroup_sentences(headline.subgroups, subject),
         *weighting_sentences(task),
-        *steering_sentences(stage.card, subject.names, "Our" if task.for_paper else "Your"),
+        *steering_sentences(task, "Our" if task.for_paper else "Your"),
         *_gain(task),
         *others,
     ]
     accuracy = list(performance.accuracy_sentences(metrics, subject))
-    calling = f"With the {task.title(stage.chosen)} calling a case {threshold_rule(task)}"
+    calling = f"With the {model_in_use(task)} calling a case {threshold_rule(task)}"
     rates = list(performance.threshold_sentences(metrics, subject, calling))
     details = [
         *accuracy * bool(rates),
@@ -114,17 +106,37 @@ def verdict_of(task: Task) -> Verdict:
     return Verdict(list(_doubts(task)), lead, list(_card(task)), remarks, recap, details)
 
 
+def model_in_use(task: Task) -> str:
+    """What the stated rates are of: the recommended model, or the card’s calculator if paper gives others."""
+    return "card’s calculator" if _differs_by_hand(task) else task.title(task.stage.chosen)
+
+
 def threshold_rule(task: Task) -> str:
     """`from 5 points (a risk of 50%)`, or `from a risk of 12% (the prevalence, since one class is rare)`."""
     card, threshold = task.stage.card, task.stage.threshold
     rule = f"a risk of {threshold_text(threshold)}" if known(threshold) else "its threshold"
     why = _why_that_threshold(task.target.policy)
-    if card and task.card_is_chosen and known(card.threshold_total):
+    if card and task.card_is_chosen and known(card.threshold_total) and not _differs_by_hand(task):
         rule, why = (
             plural(card.threshold_total, "point"),
             ", ".join(filter(None, (f"a risk of {threshold_text(card.threshold)}", why))),
         )
     return f"from {rule}" + f" ({why})" * bool(why)
+
+
+def _differs_by_hand(task: Task) -> bool:
+    """Whether the card is the recommended model, and unknown findings give it other printed rates on paper."""
+
+    def printed(metrics: Metrics | None) -> list[str]:
+        return list(performance.threshold_sentences(metrics, task.subject, "")) if metrics else []
+
+    return task.card_is_chosen and printed(task.card_metrics(task.headline)) != printed(task.headline.metrics)
+
+
+def _by_hand(task: Task) -> Iterator[str]:
+    if (card := task.stage.card) and _differs_by_hand(task) and (metrics := task.card_metrics(task.headline)):
+        rule = f"Added up by hand, with the “if unknown” points and {card_rule(card)}"
+        yield from performance.threshold_sentences(metrics, task.subject, rule)
 
 
 def _why_that_threshold(policy: Policy | None) -> str:
@@ -228,10 +240,7 @@ def _card(task: Task) -> Iterator[str]:
         return
     size = f"of {plural(len(card.lines), 'line')} " * bool(card.lines)
     gap = card.against_recommended and card.against_recommended.estimate
-    as_well = task.subject.advice("will serve as well: it ") * bool(
-        gap and gap.value >= -task.results.study.design.margin / 2
-    )
-    reached = f"For use by hand, the card {size}{as_well}had an AUC of {area(card.metrics.auc.value)}"
+    reached = f"For use by hand, the card {size}had an AUC of {area(card.metrics.auc.value)}"
     reached += " in cross-validation" * bool(holdout)
     if holdout and holdout.card_metrics and holdout.card_metrics.auc:
         reached += f", and of {area(holdout.card_metrics.auc.value)} in the holdout"
@@ -296,29 +305,6 @@ def weighting_sentences(task: Task) -> Iterator[str]:
         yield (
             f"Allowing for patients lost before the horizon, as every risk here does, {true} had the outcome by then."
         )
-
-
-def steering_sentences(card: CardResult | None, names: Names, whose: str = "Your") -> Iterator[str]:
-    """What the user's constraints cost the card, and how many cards were tried before it."""
-    steering = card and card.steering
-    if steering and steering.cost and (gap := steering.cost.estimate):
-        cost = f"changed its AUC by {interval(gap, signed, 3)}" if gap.low or gap.high else "cost it nothing"
-        yield f"{whose} settings for the card ({_settings(names, steering.settings)}) {cost}."
-    if tried := names.study.design.variants_tried:
-        yield (
-            f"These settings were chosen after seeing the results of {plural(tried, 'earlier card')}. Choices made "
-            "after seeing results flatter them, and no figure here allows for that."
-        )
-
-
-def _settings(names: Names, keys: list[str]) -> str:
-    """`a limit on lines; requiring Age; given thresholds for 11 columns`, from keys such as "columns.age.require"."""
-    columns: dict[str, list[str]] = {}
-    for key in keys:
-        section, _, setting = key.rpartition(".")
-        columns.setdefault(setting, []).extend(names.columns(section.split(".", 1)[1:]))
-    whose = {setting: plural(len(own), "column") if len(own) > 2 else listed(own) for setting, own in columns.items()}
-    return "; ".join(f"{_STEERING[setting]} {own}".rstrip() for setting, own in whose.items())
 
 
 def _gain(task: Task) -> Iterator[str]:

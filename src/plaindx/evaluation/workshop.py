@@ -1,21 +1,20 @@
 """Shaping a card: its figures under one steering after another, without the rest of an analysis."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from plaindx.cohort.columns import Category, Numbers
+from plaindx.cohort.columns import Numbers
 from plaindx.cohort.prepare import Prepared
 from plaindx.errors import PlaindxError, suggest
 from plaindx.evaluation.card import describe_card, try_card
 from plaindx.evaluation.contest import Contest, Standings, hold_contests
 from plaindx.evaluation.finishing import finish
 from plaindx.evaluation.predictors import predictor_of
-from plaindx.evaluation.problem import Problem, problem_for, rank_numbers
+from plaindx.evaluation.problem import Problem, problem_for
 from plaindx.evaluation.target import check_steering, usable_columns
 from plaindx.evaluation.variants import steering_keys, unsteered_card
 from plaindx.points.learner import CARD, fit_card
@@ -23,6 +22,7 @@ from plaindx.points.score import PointsScore
 from plaindx.points.steering import Steering
 from plaindx.prediction.predictor import Predictor
 from plaindx.results.card import CardResult
+from plaindx.scoring.differences import Difference
 from plaindx.scoring.learner import Training
 from plaindx.study import Study
 
@@ -38,17 +38,9 @@ class CardWorkshop:
         study: The study that it was prepared with.
         target: The name of a two-class target. By default the first.
         stage: By default the last.
-        earlier: The workshop that this one follows. If only cuts have changed, its unsteered cards still hold.
     """
 
-    def __init__(
-        self,
-        prepared: Prepared,
-        study: Study,
-        target: str | None = None,
-        stage: str | None = None,
-        earlier: Self | None = None,
-    ) -> None:
+    def __init__(self, prepared: Prepared, study: Study, target: str | None = None, stage: str | None = None) -> None:
         target, self._stage = target or next(iter(prepared.targets)), stage or list(prepared.stages)[-1]
         for kind, name, known in (("target", target, prepared.targets), ("stage", self._stage, prepared.stages)):
             if name not in known:
@@ -59,12 +51,9 @@ class CardWorkshop:
         if whole is None or not (columns := usable_columns(prepared, target, self._stage)):
             raise PlaindxError(f"There are too few patients or findings to test a card for {target!r}.")
         self._problem = whole.using(columns)
-        rank_numbers(self._problem.cohort)
         self._trainings: dict[int | None, Training] = {}
         self._fitters: dict[str, Callable[[Training], PointsScore]] = {}
-        self._unsteered_aucs: Numbers | None = None
-        if earlier and _differ_only_in_cuts(earlier._problem, self._problem):
-            self._unsteered_aucs = earlier._unsteered_aucs
+        self._last_aucs: Numbers = np.empty(0)
 
     def card(self, study: Study | None = None, *, quickly: bool = False) -> tuple[CardResult, Predictor]:
         """The card's figures and the card itself, as a full analysis gives them, without `others`.
@@ -72,8 +61,7 @@ class CardWorkshop:
         Args:
             study: It may differ from the workshop's in `require`, `direction`, `max_lines`, `max_points`,
                 `max_findings`, the target's thresholds and zones, and `variants_tried`.
-            quickly: Whether to leave `steering` None, if the unsteered cards that it needs are not fitted yet. They
-                take as long as the card itself. A later call fits them alone.
+            quickly: Whether to leave `steering` None. It needs the unsteered cards, which take as long as this one.
         """
         problem = replace(self._problem, study=study or self._problem.study)
         check_steering(problem.cohort, problem.target, problem.study)
@@ -82,22 +70,16 @@ class CardWorkshop:
         with threadpool_limits(1):  # As in an analysis.
             standings = self._tested(problem, fitter)
             entry = replace(standings.entries[0], problem=problem)
-            if not steering_keys(problem):
-                self._unsteered_aucs = entry.aucs
-            elif self._unsteered_aucs is None and not quickly:
-                self._unsteered_aucs = self._tested(problem, unsteered_card).entries[0].aucs
-            if self._unsteered_aucs is not None:
-                standings = replace(standings, unsteered_aucs=self._unsteered_aucs)
+            if steering_keys(problem) and not quickly:
+                standings = replace(standings, unsteered_aucs=self._tested(problem, unsteered_card).entries[0].aucs)
             saved = finish(entry)
             card = describe_card(entry, standings, saved, try_card(entry, saved))
-        if self._unsteered_aucs is None:
-            card = replace(card, steering=None)
-        return card, predictor_of(entry, saved, self._stage, card)
+        self._last_aucs = entry.aucs
+        return replace(card, steering=None) if quickly else card, predictor_of(entry, saved, self._stage, card)
 
-    @property
-    def knows_unsteered(self) -> bool:
-        """Whether the unsteered cards have been tested, so that `quickly` leaves nothing out."""
-        return self._unsteered_aucs is not None
+    def against(self, fold_aucs: Sequence[float]) -> Difference | None:
+        """The AUC of the last card built, less that of a model with these AUCs in the same splits."""
+        return self._problem.difference(self._last_aucs, np.array(fold_aucs, float))
 
     def _tested(self, problem: Problem, fitter: Callable[[Training], PointsScore]) -> Standings:
         """The cards of this fitter in every split. None is fitted twice."""
@@ -106,21 +88,3 @@ class CardWorkshop:
         problem = replace(problem, study=problem.study.model_copy(update=plain))
         candidate = replace(CARD, fit=lambda on: on.once(fitter))
         return hold_contests([Contest(problem, [candidate], extras=False, trainings=self._trainings)])[0]
-
-
-def _differ_only_in_cuts(first: Problem, second: Problem) -> bool:
-    """Whether both have the same patients, outcomes, folds and values, and so the same unsteered cards."""
-
-    def arrays(problem: Problem) -> Iterator[Any]:
-        yield from (problem.rows, problem.y, problem.weights_of(problem.plan.everyone), problem.patients)
-        yield from (rows for split in problem.plan.splits for rows in split)
-        yield from (column.codes if isinstance(column, Category) else column.numbers for column in problem.cohort)
-
-    def outline(problem: Problem) -> tuple[Any, ...]:
-        columns = [(c.feature, c.ordered) if isinstance(c, Category) else c.name for c in problem.cohort]
-        return columns, problem.target.positive, len(problem.plan.splits)
-
-    return outline(first) == outline(second) and all(
-        np.array_equal(ours, theirs, equal_nan=ours is not None and theirs is not None)
-        for ours, theirs in zip(arrays(first), arrays(second), strict=True)
-    )

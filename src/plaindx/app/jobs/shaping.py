@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from plaindx.app.jobs.table import kept, last_kept, prepared
+from plaindx.app.jobs.table import kept, prepared
 from plaindx.app.projects import RESULTS, Project, fingerprint
 from plaindx.errors import PlaindxError
 from plaindx.study import Study
@@ -36,14 +36,12 @@ class ShownCard:
         page: The card as a page of its own, to print.
         findings: Those on the card.
         others: The findings that could be on it, and are not.
-        is_whole: False if the cost of the user's settings is still to be worked out.
     """
 
     html: str
     page: str
     findings: list[CardFinding]
     others: list[str]
-    is_whole: bool
 
 
 def differs_only_in_card(study: Study, reported: Study) -> bool:
@@ -59,32 +57,36 @@ def differs_only_in_card(study: Study, reported: Study) -> bool:
 def card(study: Study, target: str, stage: str | None, quickly: bool) -> ShownCard | str:
     """The card of this target and stage: the saved one if the results are of this study, and else a new one.
 
-    `quickly` is that of `CardWorkshop.card`. In place of a card that should not be used, it returns the reason.
+    If it is built `quickly`, it does not say what the settings cost against an unsteered card. In place of a card that
+    should not be used, it returns the reason.
     """
     from plaindx.document.paper_card import card_page
     from plaindx.document.shaping import shaped_card, why_no_card
     from plaindx.report.html import render
     from plaindx.report.markup import Page
+    from plaindx.results.analysis import CARD
 
-    task, reported, is_whole = _reported(target, stage), None, True
+    task, reported, change = _reported(target, stage), None, None
     if task.stage.card and fingerprint(task.results.study) != fingerprint(study):
         task, reported = _reshaped(task, study, stage, quickly), task
-        is_whole = _workshop(study, target, stage)[1].knows_unsteered
+        table, workshop = _workshop(study, target, stage)
+        if table.n_patients == reported.results.n_patients:  # Dropping a column can regroup visits, and so the folds.
+            change = workshop.against(reported.stage.score(CARD).fold_aucs)
     if (reason := why_no_card(task, shown := task.stage.card)) or shown is None:
         return str(reason)
-    blocks, features = shaped_card(task, shown, reported), {line.column: line.test.feature for line in shown.lines}
+    blocks = shaped_card(task, shown, reported, change)
+    features = {line.column: line.test.feature for line in shown.lines}
     return ShownCard(
         str(Page(blocks).blocks(blocks, 3)),
         render(card_page(task, shown)),
         [CardFinding(name, task.subject.names.column(name), feature.cuts) for name, feature in features.items()],
         [name for name in task.stage.columns if name not in features],
-        is_whole,
     )
 
 
 def get_ready(study: Study, target: str, stage: str | None) -> None:
     """Do the part of the work that all variants share, while the user is reading the first card."""
-    _workshop(study, target, stage)[1].card(study)
+    _workshop(study, target, stage)[1].card(study, quickly=True)
 
 
 def _reported(target: str, stage: str | None) -> "Task":
@@ -122,11 +124,9 @@ def _workshop(study: Study, target: str, stage: str | None) -> tuple["Prepared",
     """One workshop serves all limits and wishes. Any other change needs the table to be prepared again."""
     from plaindx.evaluation.workshop import CardWorkshop
 
-    earlier = last_kept("workshop")
-
     def build() -> tuple["Prepared", CardWorkshop]:
         table = prepared(study)
-        return table, CardWorkshop(table, study, target, stage, earlier and earlier[1])
+        return table, CardWorkshop(table, study, target, stage)
 
     unsteered = fingerprint(study, _LIMITS | {"columns": {"__all__": _WISHES}})
     return kept("workshop", (Project(Path.cwd()).version, unsteered, target, stage), build)

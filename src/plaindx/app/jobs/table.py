@@ -26,11 +26,6 @@ def kept(sort: str, key: Any, build: Callable[[], T]) -> T:
     return _kept[sort][1]
 
 
-def last_kept(sort: str) -> Any:
-    """The thing of this sort that is kept now, whatever its key, or None."""
-    return _kept[sort][1] if sort in _kept else None
-
-
 def table_path(study: Study) -> str:
     """The table's name in the current folder. Refuses a table or a dictionary that lies outside that folder."""
     project = Project(Path.cwd())

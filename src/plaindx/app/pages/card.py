@@ -47,7 +47,7 @@ def card() -> Any:
     (target, stage), is_current = _asked(study), has_current_report(g.project, study)
     shown, failure = None, None
     try:
-        shown = _shown(study, reported, quickly="whole" not in request.args)
+        shown = _shown(study, reported, quickly=True)
     except PlaindxError as error:
         failure = Failure.of(error)
     if shown and is_current:

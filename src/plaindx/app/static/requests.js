@@ -90,24 +90,12 @@ export async function refresh() {
 }
 
 /** The server's response, once the job that it needs has ended. */
-async function whenReady(url, isWanted = () => true) {
+async function whenReady(url) {
   let response;
   do response = await ask(url);
-  while (response?.status === 202 && isWanted());
+  while (response?.status === 202);
   return response;
 }
-
-/** A part that was shown before all of it was worked out names, in data-whole, the page that has the rest. */
-async function complete() {
-  const part = document.querySelector("[data-whole]");
-  if (!part) return;
-  const turn = latest;
-  const response = await whenReady(part.dataset.whole, () => turn === latest);
-  const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
-  if (turn === latest && page.getElementById(part.id)) part.replaceWith(page.getElementById(part.id));
-}
-document.addEventListener("refreshed", complete);
-complete();
 
 function send(form, url = form.getAttribute("action")) {
   const body = new URLSearchParams(new FormData(form));
