@@ -81,6 +81,7 @@ def test_the_card_and_its_zones_stand_in_the_verdict(analysis):
     assert [plain(row.cells[3])[:3].strip() for row in zones.rows] == [
         f"{z.ill.value:.0%}"[:3] for z in card.zones.zones
     ]
+    assert f"95% of the cases, and it kept out {card.zones.sensitivity.value:.0%}." in zones.notes
 
 
 def test_a_card_that_is_not_recommended_states_its_cost(analysis):

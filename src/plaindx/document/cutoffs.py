@@ -50,14 +50,19 @@ def zones_table(zones: Zones, subject: Subject, on_whom: str, caption: str = "Zo
     ]
     columns: list[Text] = [
         "Zone",
-        "Total" if by_total else "Risk",
-        subject.unit.capitalize(),
-        ("Cases", aside("in the zone")),
+        "Total" if by_total else "Predicted risk",
+        (subject.unit.capitalize(), aside("in the zone")),
+        ("Observed risk", aside("cases among them")),
     ]
-    notes = (
-        f"Shares are of {on_whom}. The zones aim to keep {percent(zones.rule_out)} of cases out of the low one, and "
-        f"{percent(zones.rule_in)} of the others out of the high one."
-    )
+    aims = {
+        "low": ("cases", zones.rule_out, zones.sensitivity),
+        "high": ("others", zones.rule_in, zones.specificity),
+    }
+    notes = f"Shares are of {on_whom}."
+    for name, (whom, aim, met) in aims.items():
+        if any(zone.name == name for zone in zones.zones):
+            did = f", and it kept out {percent(met.value)}" if met else ""
+            notes += f" The {name} zone was meant to keep out {percent(aim)} of the {whom}{did}."
     return Table("zones", caption, columns, rows, notes, text_columns=())
 
 
@@ -79,7 +84,7 @@ def zone_sentences(zones: Zones | None, subject: Subject, who: str = "It") -> It
     ]
     low = next((zone for zone in zones.zones if zone.name == "low"), None)
     if low is None:
-        ill = "; it has no low-risk zone, so it rules nobody out"
+        ill = "; it had no low-risk zone, so it ruled nobody out"
     else:
-        ill = f"; of those at low risk, {interval(low.ill, percent)} are cases" if low.ill else ""
-    yield f"{who} puts {in_words(parts)}{ill}."
+        ill = f"; of those at low risk, {interval(low.ill, percent)} were cases" if low.ill else ""
+    yield f"{who} put {in_words(parts)}{ill}."

@@ -23,7 +23,7 @@ def verdict_section(task: Task, featured: bool) -> Section:
     """Doubts, the recommendation, its figures and the card, which is folded unless the task is `featured`."""
     verdict, card = verdict_of(task), task.stage.card
     glance = card_at_a_glance(task, card) if card and task.predicts else []
-    the_card = [*[Paragraph(" ".join(verdict.card), "lead")] * bool(verdict.card), *glance * featured]
+    the_card: list[Block] = [*[Paragraph(" ".join(verdict.card), "lead")] * bool(verdict.card), *glance * featured]
     blocks: list[Block] = [Paragraph(" ".join(verdict.doubts), "warning")] if verdict.doubts else []
     blocks += [Paragraph(sentence, "lead") for sentence in verdict.lead]
     blocks += [*the_card, *_tiles(task)] if task.card_is_chosen else [*_tiles(task), *the_card]

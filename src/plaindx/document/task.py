@@ -79,7 +79,7 @@ class Task:
 
         Where it is the recommended model it has that model's stated AUC, which also allows for its being chosen.
         """
-        own = tested.card_metrics if isinstance(tested, Holdout) else tested.card and tested.card.metrics
+        own = tested.card_metrics if isinstance(tested, Holdout) else tested.card.metrics if tested.card else None
         return replace(own, auc=tested.metrics.auc) if own and tested.metrics and self.card_is_chosen else own
 
     @property
