@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -12,6 +13,7 @@ from plaindx.document.paper_card import card_page
 from plaindx.document.task import tasks_of
 from plaindx.report.html import render
 from plaindx.report.notebook import model_html, results_html
+from plaindx.results.reasons import Doubt
 from tests.conftest import BROWSER
 from tests.report.cohorts import DOLLARS, FORMULA, ILL, QUOTE, SCRIPT, TARGET, model_named
 
@@ -149,7 +151,17 @@ def test_the_coronary_report_takes_at_most_eight_pages(data, open_page):
 
 @chromium_only
 def test_the_ward_card_prints_on_one_page(staged, open_page):
-    task = tasks_of(staged)[-1]
+    study = staged.study.model_copy(update={"design": staged.study.design.model_copy(update={"variants_tried": 3})})
+    task = tasks_of(replace(staged, study=study))[-1]
+    task = replace(task, stage=replace(task.stage, doubts=[Doubt("doubted_columns", task.stage.columns[:2])]))
     (sheet,) = printed(open_page(render(card_page(task, task.stage.card))))
-    for words in ("unknown", "zones of risk", "“laboratory”", "Sensitivity", "not a medical device"):
+    for words in (
+        "3 earlier cards",
+        "by total",
+        "unknown",
+        "zones of risk",
+        "“laboratory”",
+        "Sensitivity",
+        "not a medical device",
+    ):
         assert words in sheet

@@ -239,4 +239,4 @@ def test_any_count_or_figure_may_be_withheld(request, fixture, share):
 def test_a_case_control_sample_gives_no_figure_that_reads_as_a_risk():
     results = analyze_rules(cohorts.patients(), cohorts.study(columns={cohorts.TARGET: {"prevalence": 0.02}}))
     search = first(results, Interactive)
-    assert all("not a risk" in plain(row["cells"][4]) for row in search.data["rows"])
+    assert all("in this sample" in plain(row["cells"][3]) for row in search.data["rows"])

@@ -102,7 +102,7 @@ def table_one(prepared: Prepared, target: Target | str) -> TableOne:
     if isinstance(target, str):
         target = prepared.targets[target]
     names = [*prepared.comparators, *prepared.predictors]
-    held_out = prepared.held_out and table_of(prepared.held_out.cohort, target, names, prepared.labels)
+    held_out = table_of(prepared.held_out.cohort, target, names, prepared.labels) if prepared.held_out else None
     return replace(table_of(prepared.cohort, target, names, prepared.labels), held_out=held_out)
 
 

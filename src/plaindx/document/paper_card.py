@@ -31,7 +31,7 @@ def card_page(task: Task, card: CardResult) -> Document:
     return Document(
         title=f"A card for {task.heading}",
         opening=[*opening, *(Paragraph(doubt, "warning") for doubt in doubts[:1])],
-        sections=[Section("page", "Add the points, then look up the total", blocks)],
+        sections=[Section("ward-card", "Add the points, then look up the total", blocks)],
         footer=frame.footer(results.provenance),
     )
 
@@ -46,6 +46,7 @@ def _for_whom(task: Task) -> Iterator[str]:
         yield f"They were picked by {in_words(task.subject.names.columns(list(design.subset)))}."
     if task.stage.stage != ALL_STAGES:
         yield f"It uses what is known at the stage “{task.stage.stage}”."
+    yield "Do not use it if most of its findings are unknown."
     yield from weighting_sentences(task)
     yield f"Setting and complaint, for the study’s author to fill in: {'_' * 40}"
 
@@ -56,4 +57,5 @@ def _how_well(task: Task, card: CardResult) -> Iterator[Block]:
         yield Paragraph(
             joined([*calibration_sentences(metrics, task.subject), "This study tested it on no separate cohort."])
         )
-    yield from map(Paragraph, steering_sentences(task, "The authors’", card_only=True))
+    if steered := list(steering_sentences(task, "The authors’", card_only=True)):
+        yield Paragraph(" ".join(steered))
