@@ -96,7 +96,9 @@ def test_the_results_tell_what_was_found_and_give_no_advice(any_folder):
     text = text_of(any_folder)
     prose = text.partition("\nIntroduction\n")[0] + text.partition("\nResults\n")[2].partition("\nDiscussion\n")[0]
     prose = re.sub(r"\[.*?\]", "", prose)
-    assert not re.findall(r"study\.toml|run again|, use the|expect an|(?:AUC|sensitivity|slope) is \d", prose)
+    assert not re.findall(
+        r"study\.toml|\.parquet|--\w+|run again|, use the|expect an|(?:AUC|sensitivity|slope) is \d", prose
+    )
     assert re.search(r"described below \((Figure 1; )?Table 1\)\.", prose)
 
 

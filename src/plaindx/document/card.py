@@ -27,7 +27,7 @@ from plaindx.document.performance import INTERVALS, threshold_text
 from plaindx.document.task import Task
 from plaindx.results.card import CardLine, CardResult
 
-_TOTALS_IN_A_ROW = 7  # More columns would be set in small type.
+_TOTALS_IN_A_ROW = 8
 
 
 def card_at_a_glance(task: Task, card: CardResult) -> list[Table]:

@@ -142,7 +142,8 @@ def _as_prose(blocks: Sequence[Block]) -> Iterator[Block]:
                 yield from block.fallback
             case Section():
                 title = f"{block.title} ({block.hint})" if block.hint else block.title
-                yield Section(block.name, title, list(_as_prose(block.blocks)))
+                inner = block.blocks[:1] if block.name == "short-list" else block.blocks  # The rest names a file.
+                yield Section(block.name, title, list(_as_prose(inner)))
             case _:
                 yield block
 

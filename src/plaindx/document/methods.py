@@ -263,7 +263,12 @@ def _figures(tasks: Sequence[Task]) -> Iterator[Text]:
             "For sensitivity, specificity and zones, each split’s model was cut so as to call the same share of its "
             "training patients as the final model. The card was added up as on paper."
         )
-    spread = "" if by_site else " or the spread of the splits, whichever was larger"
+    spread = " or the spread of the splits, whichever was larger"
+    if by_site:
+        spread = (
+            ", widened by a factor of 1.3 for cross-validation. A site with under 10 patients outside its largest "
+            "class counted for proportionally less"
+        )
     yield f"The AUC was the mean within {'sites' if by_site else 'splits'}, with ", AUC_INTERVAL, f"{spread}."
     if any(task.predicts for task in tasks):
         yield (

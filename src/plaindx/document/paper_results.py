@@ -74,7 +74,9 @@ def abstract_sentences(found: Found) -> Iterator[str]:
 
 def tested_sentences(found: Validation | Check) -> list[str]:
     """The verdict of a validation or a check."""
-    return check_verdict(found, for_paper=True) if isinstance(found, Check) else validation_verdict(found)
+    return (
+        check_verdict(found, for_paper=True) if isinstance(found, Check) else validation_verdict(found, for_paper=True)
+    )
 
 
 def verdict_sections(results: Results) -> Iterator[Block]:

@@ -34,15 +34,15 @@ def validation_document(found: Validation) -> Document:
     )
 
 
-def validation_verdict(found: Validation) -> list[str]:
-    """The whole verdict, as results.json holds it. The conclusion comes first, and what to do next."""
-    metrics, subject = found.metrics, tested.subject_of(found)
-    opening = [_conclusion(found, subject), _advice(found, subject)]
+def validation_verdict(found: Validation, *, for_paper: bool = False) -> list[str]:
+    """The whole verdict, as results.json holds it: the conclusion, then what to do unless it is `for_paper`."""
+    metrics, subject = found.metrics, replace(tested.subject_of(found), for_paper=for_paper)
+    opening = [_conclusion(found, subject), *[_advice(found, subject)] * (not for_paper)]
     if found.conclusion == "reversed":
         return opening
     return [
         *opening,
-        *_scope(found),
+        *_scope(found, subject),
         *_changed_findings(found, subject),
         *(performance.accuracy_sentences(metrics, subject) if subject.positive is None else ()),
         *performance.threshold_sentences(metrics, subject, f"At its threshold of {_threshold(found)}"),
@@ -58,13 +58,13 @@ def validation_verdict(found: Validation) -> list[str]:
     ]
 
 
-def _scope(found: Validation) -> Iterator[str]:
+def _scope(found: Validation, subject: Subject) -> Iterator[str]:
     if found.inherited:
-        yield f"As when the model was built, only patients with {listed(found.inherited)} were included."
+        yield f"As when the model was built, only patients with {signs(listed(found.inherited))} were included."
     if found.not_inherited:
         yield (
-            f"The model was built on patients with {listed(found.not_inherited)}. That condition was not applied "
-            "here, so check that the model is meant for these patients."
+            f"The model was built on patients with {signs(listed(found.not_inherited))}. That condition was not "
+            f"applied here{subject.advice(', so check that the model is meant for these patients')}."
         )
 
 
@@ -79,24 +79,24 @@ def _conclusion(found: Validation, subject: Subject) -> str:
         return f"No AUC can be given for {cohort}: {cause} more than one class of {subject.names.column(found.target)}."
     opening = {
         "held": "The model held",
-        "worse": "The model did not hold, and does clearly worse here",
-        "failed": "The model did not hold, and is not reliably better than chance here",
-        "unclear": "This cohort is too small to tell whether the model held",
+        "worse": "The model did not hold, and did clearly worse here",
+        "failed": "The model did not hold, and was not reliably better than chance here",
+        "unclear": "This cohort was too small to tell whether the model held",
         "reversed": "The outcome seems to be reversed in this table",
     }[found.conclusion]
     within = ", as a mean within sites" * bool(found.sites)
     stated = f", against the {decimal(found.stated_auc)} that was stated when it was built" * bool(found.stated_auc)
-    return f"{opening}: on {cohort} it predicts {subject.question} with an AUC of {interval(auc)}{within}{stated}."
+    return f"{opening}: on {cohort} it predicted {subject.question} with an AUC of {interval(auc)}{within}{stated}."
 
 
 def _advice(found: Validation, subject: Subject) -> str:
     faults = performance.calibration_faults(found.metrics, subject)
-    adjust = "take adjusted.json, which validate saves with --adjust"
-    adjust += " and no minimum cell count" * bool(found.min_cell_count)
+    adjust = "take the adjusted model, which the app offers and validate saves with --adjust"
+    adjust += ", if no minimum cell count is set" * bool(found.min_cell_count)
     if found.conclusion == "reversed":
         return (
             f"Those whom the model calls cases mostly are not. Check how {subject.names.column(found.target)} is coded "
-            "here, correct it or give its codes in a study file, and validate again. Nothing was adjusted."
+            "here, correct it or give its codes, and validate again. Nothing was adjusted."
         )
     if found.conclusion == "held":
         if faults:
@@ -115,9 +115,9 @@ def _changed_findings(found: Validation, subject: Subject) -> Iterator[str]:
     if lacking := subject.names.columns([shift.column for shift in found.shifts if shift.went_missing]):
         yield f"Missing far more often here than where it was built: {listed(lacking)}."
     if shifted := subject.names.columns([shift.column for shift in found.shifts if shift.shifted]):
-        yield f"The patients here differ markedly in {listed(shifted)}."
+        yield f"The patients here differed markedly in {listed(shifted)}."
     if found.shifts and not (lacking or shifted):
-        yield "None of its findings has shifted markedly or gone missing."
+        yield "None of its findings had shifted markedly or gone missing."
 
 
 def _prevalence(found: Validation) -> Iterator[str]:
@@ -170,10 +170,10 @@ def _evidence(found: Validation, subject: Subject) -> Iterator[Section]:
 def _adjustment(found: Validation, subject: Subject) -> Iterator[Block]:
     if not (after := found.adjustment):
         return
-    slope = f" It also multiplies the log-odds by {decimal(after.slope)}, to correct their slope." * (after.slope != 1)
+    slope = f" It also multiplied the log-odds by {decimal(after.slope)}, to correct their slope." * (after.slope != 1)
     yield Paragraph(
-        f"With --adjust, the model is saved with its mean risks moved to the shares in this cohort.{slope} The AUC "
-        "stays the same. The adjusted figures come from the patients that they were fitted to."
+        f"Adjusting the model moved its mean risks to the shares in this cohort.{slope} The AUC stayed the same. "
+        "The adjusted figures come from the patients that they were fitted to."
     )
     both = found.metrics, after.metrics
     rows = [
@@ -223,7 +223,7 @@ def _methods(found: Validation, subject: Subject) -> Text:
         "Patients with findings missing were kept, and a value that was implausible or unknown to the model was "
         "treated as missing."
     )
-    auc = f"The AUC {'is the mean within sites, and ' * bool(found.sites)}has ", methods.AUC_INTERVAL, "."
+    auc = f"The AUC {'was the mean within sites, and ' * bool(found.sites)}had ", methods.AUC_INTERVAL, "."
     held = (
         "The model was said to hold if its AUC was less than 0.05 below the stated one, and its interval excluded a "
         "fall of 0.10."
