@@ -9,7 +9,7 @@ import polars as pl
 import pyreadstat
 import pytest
 
-from plaindx import Study
+from plaindx import PlaindxError, Study
 from plaindx.analysis.source import source_of
 from plaindx.cohort.encode import encode
 from plaindx.reading import read_table
@@ -27,6 +27,25 @@ def rows(first, last):
 def test_totals_above_and_between_the_patients(load, total):
     table = load(f"id,age,sex,crp\n{total}\n{rows(0, 6)}{total}\n{rows(6, 30)}")
     assert table.frame["age"].to_list() == list(range(40, 70))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "1,2,3,4,5\n{0}{1}{2}",
+        "{0}1,2,3,4,5\n{1}{2}",
+        "{0}{1}ID,AGE,Sex,CRP,BMI\n{2}",
+        "{0}{1}{2}P30,,,,#DIV/0!\nP31,,,,\nP32,,,,\n",
+    ],
+)
+def test_numbered_columns_shouted_headers_and_unused_rows_are_no_patients(load, layout):
+    parts = ("id,age,sex,crp,bmi\n", *(rows(*span).replace("\n", ",25\n") for span in ((0, 9), (9, 30))))
+    assert load(layout.format(*parts)).frame["age"].to_list() == list(range(40, 70))
+
+
+def test_a_table_with_a_column_for_each_patient_is_named_as_such(load):
+    with pytest.raises(PlaindxError, match=r"'ill' heads a row.*Transpose"):
+        load("id,P1,P2,P3,P4\nage,50,61,47,70\nill,1,0,0,1\n", columns={"ill": {"role": "target"}})
 
 
 def test_a_total_among_numbers_is_told_from_a_level_by_its_sums(load):
@@ -87,12 +106,14 @@ def test_a_sheet_is_read_as_it_shows(tmp_path):
         sheet.cell(n + 2, 3).number_format = "0%"
     sheet.merge_cells("B2:B4")
     sheet.row_dimensions[3].hidden = True
+    sheet["C6"].font = sheet["D6"].font = openpyxl.styles.Font(strike=True)
     book.save(tmp_path / "book.xlsx")
     table = read_table(tmp_path / "book.xlsx")
     assert table.frame["id"].to_list() == ["P0", "P0", "P0", "P3", None, None]
     assert (table.frame["ef"].to_list(), table.declared["ef"].unit) == ([7, 14, 21, 28, 35, 42], "%")
     assert table.frame["stay"][:2].to_list() == ["1:30:00", "30:00:00"]
     assert [said(table, words) for words in ("hidden", "durations", "become dates", "error")] == [[1], [6], [3], [2]]
+    assert said(table, "struck through") == [1]
 
 
 def test_an_old_workbook_is_read_as_it_shows(tmp_path):

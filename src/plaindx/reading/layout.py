@@ -21,6 +21,7 @@ from plaindx.study import Study
 
 SAMPLE_ROWS = 100
 _MOST_ABOVE, _MOST_BELOW = 50, 2
+_FEWEST_NUMBERED = 5
 JUDGED_COLUMNS = 200
 _LINE_BREAK = re.compile(r"\s*[\r\n]\s*")
 _INVISIBLE = str.maketrans("\u00a0\u2007\u2009\u202f\u3000", " " * 5, "\u200b\ufeff\u00ad")
@@ -85,12 +86,17 @@ class Sample:
     def is_subheading(self, row: Row) -> bool:
         """Whether it has words above figures, and nothing that a patient's row would have."""
         if not any(row) or (votes := self.votes(row)).data:
-            return False
+            return _numbers_the_columns(row) and self.seen[0].total() > 2 * _FEWEST_NUMBERED
         if not votes.words:  # Dashes for "no unit", or a rule under the names.
             return len(row) > 1 and not "".join(row).strip("-")
         cells = [(cell, of_figures) for cell, of_figures in zip(row, self.of_figures, strict=False) if cell]
         words = {cell for cell, of_figures in cells if of_figures and not is_missing_number(cell)}
         return len(words) > 1 or all(of_figures or cell == "-" for cell, of_figures in cells)
+
+
+def _numbers_the_columns(row: Row) -> bool:
+    """Whether it reads 1, 2, 3 and so on, as above or below the names of a printed form."""
+    return len(row) >= _FEWEST_NUMBERED and all(cell == str(number) for number, cell in enumerate(row, 1))
 
 
 def _holds_figures(cells: Sequence[str]) -> bool:
@@ -115,6 +121,12 @@ def find_layout(rows: Sequence[Row], study: Study, every_row: bool = False) -> L
         below = int(_joined(header, rows[start]) != header)
     body = [row for row in rows[start + below :] if any(row)]
     names, notes = _names(_joined(header, rows[start]) if below else header, body, study)
+    wanted = set(study.columns) - set(names)
+    if wanted and wanted <= {row[0] for row in body} and filled(names) > len(body):
+        raise PlaindxError(
+            f"{min(wanted)!r} heads a row, so each patient seems to have a column. Give each patient a row: in a "
+            "spreadsheet, copy the table and paste it with Transpose."
+        )
     counted = [
         Note("rows above the table were skipped", count=above),
         Note("rows of headings under the names, such as units, were skipped", count=below, caution=True),
@@ -144,7 +156,7 @@ def _find_header(rows: Sequence[Row], sample: Sample, study: Study) -> int | Non
     expected = set(map(_name, given or study.columns)) - {""}
     scores = {}
     for place, row in enumerate(rows):
-        if not _is_wide(row, sample):
+        if not _is_wide(row, sample) or _numbers_the_columns(row):
             continue
         votes = sample.votes(row)
         has_expected = bool(expected) and expected <= set(map(_name, row))

@@ -24,7 +24,8 @@ _SPANNED = re.compile(rb'number-rows-spanned="([0-9]{1,7})"')
 class Markup:
     """Rows and columns count from 0 at A1. `merged` has each range's column, first row and last row.
 
-    `shown` lists the rows of the cells that are a "percentage", a "time" or an "error", by that word and their column.
+    `shown` lists the rows of the cells that are a "percentage", a "time", an "error" or, in xlsx, "struck" through,
+    by that word and their column.
     `texts` has, by column and row, the cells that the library leaves empty: the durations of an ods file.
     """
 
@@ -42,20 +43,27 @@ def markup_of(path: Path, sheet: str) -> Markup:
         return (_of_opendocument if "content.xml" in archive.namelist() else _of_excel)(archive, sheet)
 
 
+def _elements(archive: zipfile.ZipFile, name: str, path: str) -> list[ElementTree.Element]:
+    """The elements at this path in a small part of the archive."""
+    return ElementTree.fromstring(archive.read(name)).findall(path) if name in archive.namelist() else []
+
+
 def _tags(archive: zipfile.ZipFile, name: str, path: str) -> list[dict[str, str]]:
-    """The attributes, without their namespaces, of the elements at this path in a small part of the archive."""
-    found = ElementTree.fromstring(archive.read(name)).iterfind(path) if name in archive.namelist() else ()
-    return [{key.rpartition("}")[2]: value for key, value in element.items()} for element in found]
+    """The attributes of the `_elements`, without their namespaces."""
+    return [{key.rpartition("}")[2]: value for key, value in own.items()} for own in _elements(archive, name, path)]
 
 
 def _of_excel(archive: zipfile.ZipFile, sheet: str) -> Markup:
     ids = [tag["id"] for tag in _tags(archive, "xl/workbook.xml", "{*}sheets/{*}sheet") if tag["name"] == sheet]
     targets = [tag["Target"] for tag in _tags(archive, "xl/_rels/workbook.xml.rels", "*") if tag["Id"] in ids]
     codes = _BUILT_IN | {tag["numFmtId"]: tag["formatCode"] for tag in _tags(archive, "xl/styles.xml", "{*}numFmts/*")}
-    shown = [
-        _shown_as(codes.get(tag.get("numFmtId", ""), "")) for tag in _tags(archive, "xl/styles.xml", "{*}cellXfs/*")
-    ]
+    formats = _tags(archive, "xl/styles.xml", "{*}cellXfs/*")
+    shown = [_shown_as(codes.get(tag.get("numFmtId", ""), "")) for tag in formats]
     styles = {kind: "|".join(str(n) for n, own in enumerate(shown) if own == kind) for kind in filter(None, shown)}
+    strikes = (font.find("{*}strike") for font in _elements(archive, "xl/styles.xml", "{*}fonts/*"))
+    fonts = {str(n) for n, own in enumerate(strikes) if own is not None and own.get("val") not in ("0", "false")}
+    if struck := [str(n) for n, tag in enumerate(formats) if tag.get("fontId") in fonts]:
+        styles["struck"] = "|".join(struck)
     attributes = {kind: f's="(?:{numbers})"' for kind, numbers in styles.items()} | {"error": 't="e"'}
     markup = Markup()
     for target in targets:

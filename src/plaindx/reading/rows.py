@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Container, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,8 @@ _HEADER = Note("rows that repeat the header were skipped")
 _SECTION = Note("rows with only a word where a number belongs, such as titles of sections, were skipped", caution=True)
 _FOOT = Note("totals or remarks at the foot were skipped. To keep them, write footer = 0 under [data]", caution=True)
 _TOTAL = Note("totals among the patients were skipped. To keep them, write footer = 0 under [data]", caution=True)
+_UNUSED = Note("last rows with only an id were skipped. To keep them, write footer = 0 under [data]", caution=True)
+_FEWEST_UNUSED, _MOST_UNUSED = 3, 10_000
 _LABEL_COLUMNS, _MOST_TOTALS, _JUDGED_TOTALS = 2, 2000, 5
 _MOST_AT_FOOT = 20
 _FEWEST_ABOVE = 2
@@ -67,7 +69,23 @@ def not_patients(
         return reasons
     alone = _rows_like(cells, odd, [""] * cells.width, 1) if cells.width > 2 and 2 * len(odd) < len(first) else []
     words = [row for row in alone if not (is_missing_number(cell := (first[row] or "").strip()) or is_figure(cell))]
-    return dict.fromkeys(words if footer != 0 else (), _SECTION) | reasons | empty
+    unused = _unused_rows(cells) if is_last and footer is None else ()
+    return dict.fromkeys(words if footer != 0 else (), _SECTION) | dict.fromkeys(unused, _UNUSED) | reasons | empty
+
+
+def _unused_rows(cells: pl.DataFrame) -> range:
+    """The last rows of a sheet that was numbered in advance: each has a number of its own, and no other value."""
+    if cells.width <= _FEWEST_UNUSED:
+        return range(0)
+    start = max(0, cells.height - _MOST_UNUSED)
+    for place in range(1, cells.width):
+        if cells.height - start < _FEWEST_UNUSED:
+            return range(0)
+        texts = cells.to_series(place).slice(start).to_list()
+        start += len(list(dropwhile(lambda cell: is_missing_number((cell or "").strip(PADDING)), reversed(texts))))
+    numbers = cells.to_series(0).slice(start).drop_nulls()
+    is_numbered = len(numbers) >= _FEWEST_UNUSED and numbers.is_unique().all() and numbers.str.contains(r"\d *$").all()
+    return range(start, cells.height) if start and is_numbered else range(0)
 
 
 def _totals(cells: pl.DataFrame, column: int, places: list[int]) -> Iterator[int]:
@@ -127,11 +145,12 @@ def without(cells: pl.DataFrame, reasons: dict[int, Note]) -> tuple[pl.DataFrame
 
 
 def _rows_like(cells: pl.DataFrame, rows: pl.Series, pattern: Row, start: int = 0) -> list[int]:
-    """Those of `rows` whose cells, from the column at `start` on, are the pattern's but for their padding."""
+    """Those of `rows` whose cells, from the column at `start` on, are the pattern's but for padding and case."""
     for place in range(start, min(cells.width, len(pattern))):
         if rows.is_empty():
             break
-        rows = rows.filter(cells.to_series(place).gather(rows).str.strip_chars(PADDING).fill_null("") == pattern[place])
+        texts = cells.to_series(place).gather(rows).str.strip_chars(PADDING).fill_null("")
+        rows = rows.filter(texts.str.to_lowercase() == pattern[place].lower() if pattern[place] else texts == "")
     return rows.to_list()
 
 

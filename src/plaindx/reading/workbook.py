@@ -24,6 +24,7 @@ from plaindx.reading.table import Cells, Keep
 from plaindx.study import Study
 
 _MUCH_SMALLER = 10
+_STRUCK = "rows with cells that are struck through were read like the others. To leave them out, delete them"
 
 
 @dataclass
@@ -78,7 +79,9 @@ def read_workbook(path: Path, study: Study, keep: Keep) -> Cells:
     places, name_notes = column_names(layout, cells)
     hidden = sum(start <= row < sheet.cells.height and row - start not in skipped for row in markup.hidden)
     errors = {p: sum(row >= start for row in markup.shown["error", sheet.left + p]) for p in places.values()}
+    struck = {row for p in places.values() for row in markup.shown["struck", sheet.left + p] if row >= start}
     counted = [
+        Note(_STRUCK, count=len(struck), caution=True),
         Note("cells that are merged down several rows were read in each of them", count=len(merged)),
         Note("hidden rows were read like the others. To leave them out, delete them", count=hidden, caution=True),
         *(
