@@ -6,6 +6,7 @@ import pytest
 
 import plaindx as dx
 from plaindx.export import predictions
+from plaindx.document.predictions import meant_for
 from plaindx.export.predictions import holds_predictions, write_predictions
 
 
@@ -136,3 +137,9 @@ def test_other_predictions_are_kept_and_the_same_ones_are_not(predict, tmp_path)
         written.append((tmp_path / "out.csv").read_bytes())
     kept = {path.name: path.read_bytes() for path in tmp_path.glob("out.*.csv")}
     assert kept == {"out.earlier-1.csv": written[0], "out.earlier-2.csv": written[2]}
+
+
+def test_the_patients_that_a_model_is_for_are_named():
+    study = dx.Study(design={"include": "age >= 18", "subset": {"sex": ["female"]}})
+    assert meant_for(study) == "The model is only for patients with age ≥ 18 and sex = female."
+    assert meant_for(dx.Study()) == ""

@@ -115,7 +115,7 @@ def test_text_is_read_and_flagged_as_in_a_file(typed, database):
     ]
     cells = {
         "creat": numbers,
-        "platelets": ["1,250", "1,150", "1,250.5", "1250,5", "<2,000", "0", "1.25e3"],
+        "platelets": ["1,250", "1,150", "1,250.5", "1250,5", "<2,000", "0", "1.25e3", "9999"],
         "grade": ["1.00", "1,0", "2", "0.0", "1.", "3", "1.5", "unknown", "."],
         "smoker": ["Y", "n", "TRUE", "0", " Yes", "1.0", "sometimes", "?"],
         "sex": ["1", "2.0", "Female", "0"],

@@ -57,6 +57,7 @@ def test_a_cell_in_the_far_corner_is_refused(tmp_path):
         read_table(tmp_path / "book.xlsx")
 
 
+@pytest.mark.slow
 def test_a_workbook_that_unpacks_too_far(tmp_path):
     path = workbook(tmp_path, Data=PATIENTS)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:

@@ -27,6 +27,7 @@ def damaged(content, rng):
     return bytes(content[: rng.choice([None, None, rng.randrange(len(content) + 1)])])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "text"), [("a.csv", CSV), ("a.arff", ARFF)], ids=["csv", "arff"])
 def test_damaged_text_gives_a_table_or_a_message(load, name, text):
     rng, read = random.Random(0), 0
@@ -36,6 +37,7 @@ def test_damaged_text_gives_a_table_or_a_message(load, name, text):
     assert 5 < read < 145
 
 
+@pytest.mark.slow
 def test_rows_are_split_as_the_csv_module_splits_them():
     rng, compared = random.Random(0), 0
     cells = ["x", "1", "", "", '"a,b"', '"a\nb"', '""', '"a""b"'] * 4 + ['5"', ' "x"', '"x" ', '"', ",", "\n", " "]

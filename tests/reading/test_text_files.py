@@ -238,6 +238,7 @@ def test_refusals(load, content, message):
         load(content)
 
 
+@pytest.mark.slow
 def test_a_gzip_file_that_unpacks_too_far(load):
     with pytest.raises(PlaindxError, match="200 times"):
         load(gzip.compress(b"a,b\n") + gzip.compress((b"1," + b"x" * 5000 + b"\n") * 2000) * 500)

@@ -134,8 +134,9 @@ def test_a_number_that_could_be_misread_or_cannot_be_right_gives_no_answer(analy
     for same in ("2,5", " 2,50 ", "25e-1"):
         field.fill(same)
         assert answer.inner_text() == expected
-    highest = analysis.recommended().schema[FORMULA].plausible[1]
-    for unclear in ("2,500", "1.234,5", "2 5", "2.5 mg", "0x10", "1e999", "-", str(highest + 0.001)):
+    record = analysis.recommended().schema[FORMULA]
+    highest, codes = record.plausible[1], map(str, record.suspect)
+    for unclear in ("2,500", "1.234,5", "2 5", "2.5 mg", "0x10", "1e999", "-", str(highest + 0.001), *codes):
         field.fill(unclear)
         assert "%" not in answer.inner_text()
         assert field.get_attribute("aria-invalid") == "true"

@@ -88,7 +88,7 @@ def init(data: Path, out: Path, **settings: Any) -> None:
 
 
 def predict(model: Path, data: Path, out: Path, **settings: Any) -> None:
-    from plaindx.document.predictions import predictions_summary
+    from plaindx.document.predictions import meant_for, predictions_summary
     from plaindx.export.model_file import load_model
     from plaindx.export.predictions import holds_predictions, write_predictions
 
@@ -99,6 +99,8 @@ def predict(model: Path, data: Path, out: Path, **settings: Any) -> None:
     written = write_predictions(predictor, data, out, needs_id=bool(settings["patient_id"]))
     for line in predictions_summary(written.rows, written.incomplete, written.blank, written.flagged, written.notes):
         say(line)
+    if scope := meant_for(predictor.study):
+        say(scope)
     say(f"The predictions are in {out}")
 
 

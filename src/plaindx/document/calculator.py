@@ -8,6 +8,7 @@ from plaindx.document.blocks import Interactive, Paragraph, Section, Text, code
 from plaindx.document.calculator_data import Field, model_data
 from plaindx.document.formats import signs
 from plaindx.document.names import Names
+from plaindx.document.predictions import meant_for
 from plaindx.levels import level_key, number_text
 from plaindx.prediction.predictor import Predictor
 from plaindx.results.analysis import Results, TargetResult
@@ -90,7 +91,8 @@ def calculator_section(results: Results, names: Names) -> Section | None:
                 groups.setdefault(stage_names[field.stage] * (len(stage_names) > 1), []).append(
                     _entry(place, field, names)
                 )
-            form = Interactive("calculator", {"groups": groups, "words": _WORDS, "data": data}, _SCRIPTS)
+            words = _WORDS | {"advice": f"{meant_for(models[0].study)} {_WORDS['advice']}".lstrip()}
+            form = Interactive("calculator", {"groups": groups, "words": words, "data": data}, _SCRIPTS)
             return Section("calculator", "Calculator", [form])
     advice: Text = ["These models are too large for a calculator. Use ", code("plaindx predict"), " with their files."]
     return Section("calculator", "Calculator", [Paragraph(advice)])

@@ -2,8 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from plaindx.document.formats import count, plural
+from plaindx.document.formats import count, plural, signs
+from plaindx.errors import in_words
+from plaindx.levels import level_text
 from plaindx.reading.notes import Note
+from plaindx.study import Study
+
+
+def meant_for(study: Study) -> str:
+    """A sentence with the conditions that a model's patients all met, or "" if its `study` has none."""
+    subsets = (f"{name} = {' or '.join(map(level_text, levels))}" for name, levels in study.design.subset.items())
+    conditions = [*map(signs, study.design.include), *subsets]
+    return f"The model is only for patients with {in_words(conditions)}." if conditions else ""
 
 
 def predictions_summary(rows: int, incomplete: int, blank: int, flagged: int, notes: Sequence[Note]) -> Iterator[str]:

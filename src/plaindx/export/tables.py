@@ -79,7 +79,7 @@ def comparison_table(targets: list[TargetResult]) -> pl.DataFrame:
 def cutoffs_table(targets: list[TargetResult]) -> pl.DataFrame:
     """cutoffs.csv: a row per total of each target's last card, the one in card.json.
 
-    The rows of `design.holdout` follow in a table of their own, marked `holdout`. Only those figures are held out.
+    The rows of `design.holdout` follow in a table of their own, marked `holdout`. The rates of both are held out.
     """
     rows: list[Row] = []
     for target in targets:
