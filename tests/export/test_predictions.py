@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import plaindx as dx
-from plaindx.export import predictions
 from plaindx.document.predictions import meant_for
+from plaindx.export import predictions
 from plaindx.export.predictions import holds_predictions, write_predictions
 
 
