@@ -122,7 +122,7 @@ def test_after_a_failed_rename_the_next_run_succeeds(tmp_path, monkeypatch, rena
 
     def failing(source, destination):
         if next(calls) == renames:
-            raise OSError(errno.EACCES, "In use by another program")
+            raise OSError(errno.EBUSY, "In use by another program")
         return replace(source, destination)
 
     monkeypatch.setattr(Path, "replace", failing)

@@ -73,9 +73,9 @@ def check_folder(
     """Refuse a folder in which files of these names, with their index, would replace anything that must be kept."""
     if folder.exists() and not folder.is_dir():
         raise PlaindxError(f"{folder} is a file. Give a folder to write the results to.")
+    check_writable(folder / index)
     if inside := [path for path in inputs if folder.resolve().is_relative_to(path.resolve())]:
         raise PlaindxError(f"{folder} is within the input {inside[0]}. Give a folder outside it.")
-    check_writable(folder / index)
     if not (folder / _FINISHED).exists():  # Else files are on their way in, and are judged once they have arrived.
         _replaceable(folder, question, [*names, index], inputs, index)
 
