@@ -156,6 +156,7 @@ def test_a_model_is_taken_away_and_used(app, open_tab, table, tmp_path):
     coded = new.with_columns(lungs=(pl.col("diagnosis") == "pneumonia").cast(int)).drop("diagnosis")
     coded.rename({"age": "years"}).write_csv(other)
     drop(page, "Validate on another cohort", other)
+    expect(page.get_by_role("alert")).not_to_contain_text("study")
     for name, theirs, codes in (("diagnosis", "lungs", "1 = pneumonia, 0 = no pneumonia"), ("age", "years", "")):
         expect(page.get_by_role("alert")).to_contain_text(f"'{name}'")
         for label, text in (("The model’s column", name), ("Its name in", theirs), ("Its codes in", codes)):

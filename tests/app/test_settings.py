@@ -14,7 +14,7 @@ from plaindx.app.fields import FIELDS, text_of, value_of
 from plaindx.app.pages.report import saved_models
 from plaindx.app.projects import Projects
 from plaindx.app.scores import ScoreLine, formula_of
-from plaindx.app.wording import on_screen
+from plaindx.app.wording import beside_its_control, on_screen
 from plaindx.errors import PlaindxError
 from plaindx.study import Study
 
@@ -83,7 +83,8 @@ def test_a_share_may_be_typed_as_a_percentage(text, share):
 def test_a_refused_setting_is_named_as_its_control_is(content, said):
     with pytest.raises(PlaindxError) as refusal:
         Study.from_dict(content)
-    assert Failure.of(refusal.value).message.startswith(said)
+    assert beside_its_control(str(refusal.value)).startswith(said)
+    assert Failure.of(refusal.value).message.startswith(tuple(content))  # As for a study file with this fault.
 
 
 def test_the_readers_notes_point_to_a_control(tmp_path):

@@ -8,13 +8,14 @@ from plaindx.app.fields import FIELDS
 _LABELS = {key: f"“{field.label}”" for fields in FIELDS.values() for key, field in fields.items()}
 _KEY = f"(?P<key>{'|'.join(_LABELS)})"
 _FROM_AN_OPTION_ON = re.compile(r"(?<=[.]) (?:(?![.] ).)*[ (]--[a-z].*", re.DOTALL)
-_REWORDINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-    # A refused setting starts with its place in the study file. The page shows it beside its control.
+_Rewordings = list[tuple[str, str | Callable[[re.Match[str]], str]]]
+_OF_A_REFUSED_SETTING: _Rewordings = [
     (r"^(?:data|design|models|columns\..+?)(?:\.\w+)?: (.)", lambda found: found[1].upper()),
     (r"^Time and horizon go", f"{_LABELS['time']} and {_LABELS['horizon']} go"),
     (r"^Competing needs time and horizon", "{competing} needs {time} and {horizon}".format(**_LABELS)),
     (r"^Both threshold and min_sensitivity", "Both {threshold} and {min_sensitivity}".format(**_LABELS)),
-    # Advice on how to read a file, or on the design.
+]
+_OF_ADVICE: _Rewordings = [
     (r"In the study \(--study\), under \[data\], write names = .* with (\d+) names", r"Type its \1 column names"),
     (r"write its number, as in header = 1", "give its number as {header} under [data]".format(**_LABELS)),
     (r"In the study \(--study\), u", "U"),
@@ -32,13 +33,23 @@ _REWORDINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=nder )\[data\]", "“Change how the file is read”"),
     (r"(?<=nder )\[design\]", "Audit, Design"),
     (r'(?<=nder )\[columns\.".*?"\]', "“Match a column”"),
+    (r"with positive, under the target in a study file", "by ticking it under Outcome"),
     (r"give its codes in a study file", "give its codes under “Match a column”"),
 ]
 
 
 def on_screen(message: str) -> str:
     """The message, naming the app's controls where it named a command's option or a key of the study file."""
-    for pattern, replacement in _REWORDINGS:
+    return _reworded(message, _OF_ADVICE)
+
+
+def beside_its_control(refusal: str) -> str:
+    """Why a setting was refused, without its place in the study file, since the page shows where it was typed."""
+    return _reworded(refusal, _OF_A_REFUSED_SETTING)
+
+
+def _reworded(message: str, rewordings: _Rewordings) -> str:
+    for pattern, replacement in rewordings:
         message = re.sub(pattern, replacement, message)
     return message
 

@@ -9,7 +9,8 @@ from flask import Blueprint, abort, g, request
 from plaindx.app.fields import FIELDS, value_of
 from plaindx.app.jobs import looking
 from plaindx.app.pages.common import IN_PROJECT, addressed, column_names, result, running
-from plaindx.app.projects import DICTIONARY, receive
+from plaindx.app.projects import DICTIONARY, Project, receive
+from plaindx.app.wording import beside_its_control
 from plaindx.cohort.audit.entry import Remedy
 from plaindx.errors import PlaindxError
 from plaindx.study import Study
@@ -28,13 +29,20 @@ def chosen_columns() -> list[str]:
 @pages.post("/<any(data, design, models, columns):section>")
 def change(section: str) -> dict[str, str]:
     """Set each key of this section that the form holds, for each of its `columns` if the section is theirs."""
-    project, names = addressed(), chosen_columns()
+    try:
+        _change(section, addressed(), chosen_columns())
+    except PlaindxError as refusal:
+        raise PlaindxError(beside_its_control(str(refusal))) from None
+    return {}
+
+
+def _change(section: str, project: Project, names: list[str]) -> None:
     values = {key: value_of(section, key, request.form[key]) for key in FIELDS[section] if key in request.form}
     if section != "columns":
         project.change(
             {(section, key): value for key, value in values.items()}, _check_names if section == "design" else None
         )
-        return {}
+        return
     study = project.study
     if "cuts" in values and "splits_outcome" in request.form:  # Its cases were one side of the old cut.
         values["positive"] = None
@@ -48,7 +56,6 @@ def change(section: str) -> dict[str, str]:
         project.change(changes, partial(_check_cells, names))
     else:
         project.change(changes, _check_names if values.keys() & {"time", "defined_by"} else None)
-    return {}
 
 
 def _check_cells(names: list[str], study: Study) -> None:

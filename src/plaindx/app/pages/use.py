@@ -21,6 +21,7 @@ from plaindx.study import Study
 
 pages = Blueprint("use", __name__, url_prefix=IN_PROJECT)
 _MODEL, _ADJUSTED = "model/model.json", "adjusted.json"
+_MATCHED = ("codes", "unit", "missing", "range", "formula")
 _ROWS_SHOWN = 8
 _LONG_SHARE = re.compile(r"0\.\d{7,}")
 _TITLES = {"predict": "Scoring the patients", "validate": "Validating the model"}
@@ -97,13 +98,16 @@ def used() -> str:
 
 @pages.post("/used/match")
 def match_column() -> dict[str, str]:
-    """Say what the file calls a column of the model, and how to read its cells. With nothing said, that is undone."""
+    """Say what the file calls a column of the model, and how to read its cells.
+
+    It adds to what was said of that column before. With nothing said, all that is undone.
+    """
     name, theirs = request.form["name"], request.form.get("theirs", "")
-    values = {
-        "formula": quoted(theirs, '"') if theirs not in ("", name) else None,
-        **{key: value_of("columns", key, request.form.get(key, "")) for key in ("codes", "unit", "missing", "range")},
-    }
-    addressed().change({("columns", name, key): value for key, value in values.items()})
+    values = {key: value_of("columns", key, request.form.get(key, "")) for key in _MATCHED}
+    if theirs not in ("", name) and not values["formula"]:
+        values["formula"] = quoted(theirs, '"')
+    given = {key: value for key, value in values.items() if value}
+    addressed().change({("columns", name, key): value for key, value in (given or values).items()})
     return {}
 
 
