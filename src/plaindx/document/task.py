@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from plaindx.document.formats import total
+from plaindx.document.formats import percent, total, value_of
 from plaindx.document.frame import cohort_size
 from plaindx.document.names import Names
 from plaindx.document.subject import Subject
@@ -77,10 +77,13 @@ class Task:
     def card_metrics(self, tested: Holdout | StageResult) -> Metrics | None:
         """The card's figures when it is added up by hand, in the holdout or in cross-validation.
 
-        Where it is the recommended model it has that model's stated AUC, which also allows for its being chosen.
+        Where it is the recommended model it has that model's stated AUC, which also allows for its being chosen. If
+        unknown findings then move neither rate by a printed percent, it has just `tested.metrics`, so that all agree.
         """
         own = tested.card_metrics if isinstance(tested, Holdout) else tested.card.metrics if tested.card else None
-        return replace(own, auc=tested.metrics.auc) if own and tested.metrics and self.card_is_chosen else own
+        if not (own and (stated := tested.metrics) and self.card_is_chosen):
+            return own
+        return stated if _printed_rates(own) == _printed_rates(stated) else replace(own, auc=stated.auc)
 
     @property
     def on_whom(self) -> str:
@@ -90,6 +93,11 @@ class Task:
     def title(self, model: str | None) -> str:
         """What a sentence calls a model that was compared."""
         return self.stage.score(model).title.replace(" on all findings", "")
+
+
+def _printed_rates(metrics: Metrics) -> list[str]:
+    """With two classes, one's sensitivity is the other's specificity."""
+    return [percent(value_of(own.sensitivity)) for own in metrics.per_class]
 
 
 def tasks_of(results: Results) -> list[Task]:

@@ -126,11 +126,7 @@ def threshold_rule(task: Task) -> str:
 
 def _differs_by_hand(task: Task) -> bool:
     """Whether the card is the recommended model, and unknown findings give it other printed rates on paper."""
-
-    def printed(metrics: Metrics | None) -> list[str]:
-        return list(performance.threshold_sentences(metrics, task.subject, "")) if metrics else []
-
-    return task.card_is_chosen and printed(task.card_metrics(task.headline)) != printed(task.headline.metrics)
+    return task.card_is_chosen and task.card_metrics(task.headline) is not task.headline.metrics
 
 
 def _by_hand(task: Task) -> Iterator[str]:
