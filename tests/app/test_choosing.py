@@ -163,6 +163,7 @@ def test_many_of_5000_columns_are_found_and_set_at_once(app, open_tab, tmp_path)
     assert settings(folder)["columns"] == {name: {"role": "ignore"} for name in wide.columns if "gene_4" in name}
 
 
+@pytest.mark.slow
 def test_hostile_names_stay_text_and_every_control_has_a_label(app, open_tab, tmp_path):
     table = patients().rename({"fever": HOSTILE}).with_columns(pl.col("diagnosis") + HOSTILE)
     table.write_csv(path := tmp_path / "a&b #1 %2e 'µ'.csv")

@@ -93,4 +93,4 @@ def test_scoring_a_workbook_names_no_option_of_the_command_line(project):
         pl.DataFrame({"note": ["none"]}).write_excel(book, "Notes")
     project.remember(table="new.xlsx")
     said = running.predict(dx.Study(), "results/models/diagnosis/card.json")
-    assert "The sheet 'Ward' was read." in said
+    assert "The sheet 'Ward' was read. To read another, set “Sheet” under “Change how the file is read”" in said

@@ -29,7 +29,7 @@ LAYOUTS = [
 PLACES = st.tuples(st.just("columns"), st.sampled_from(["a", "b", 'c."\n']), st.sampled_from(["unit", "label"]))
 
 
-@pytest.mark.parametrize("text", LAYOUTS)
+@pytest.mark.parametrize("text", [*LAYOUTS[:2], *(pytest.param(own, marks=pytest.mark.slow) for own in LAYOUTS[2:])])
 @given(st.lists(st.tuples(PLACES, st.none() | st.text(max_size=4)), max_size=4))
 def test_any_layout_takes_any_change_and_keeps_the_rest(text, changes):
     expected = Study.from_dict(tomllib.loads(text)).model_dump()
