@@ -39,14 +39,10 @@ def test_first_runs_at_once_agree_say_why_they_wait_and_leave_a_cache(tmp_path):
     assert {own[-1] for own in cold} == {answer}
     assert any(own[0].startswith("Compiling") for own in cold)
 
-    for index in tmp_path.rglob("*.nbi"):  # As after an upgrade that renamed a type.
-        index.write_bytes(index.read_bytes().replace(b"plaindx.bayes.inference", b"plaindx.bayes.vanished_"))
-    assert lines(start(NUMBA_CACHE_DIR=tmp_path))[-1] == answer
-
-    for ending in ("nbc", "nbi"):  # As after a power cut.
-        for part in tmp_path.rglob(f"*.{ending}"):
-            part.write_bytes(part.read_bytes()[: part.stat().st_size // 2])
-        assert lines(start(NUMBA_CACHE_DIR=tmp_path))[-1] == answer
+    for file in tmp_path.iterdir():  # As after a power cut.
+        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    warning, *_, again = lines(start(NUMBA_CACHE_DIR=tmp_path))
+    assert warning.startswith("Compiling") and again == answer
 
 
 def test_nothing_needs_to_be_writable(tmp_path):
@@ -55,4 +51,4 @@ def test_nothing_needs_to_be_writable(tmp_path):
         marker.with_name("__pycache__").touch()
     nowhere = package / "__pycache__"
     assert 0 < float(lines(start(PYTHONPATH=tmp_path, HOME=nowhere, XDG_CACHE_HOME=nowhere))[-1]) < 1
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.kernel"))

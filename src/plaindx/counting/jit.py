@@ -1,16 +1,14 @@
 """The one JIT wrapper. Kernels are cached, serial and free of the GIL; threads come from `tasks`."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import caching, cgutils
-from numba.core.runtime import rtsys
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from plaindx.counting.tasks import announce, compiling
+from plaindx.counting.compiled import KernelCache
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
@@ -18,35 +16,10 @@ _INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 instruction: Any = intrinsic  # Callers leave out an intrinsic's first parameter, which type checkers cannot know.
 
 
-class _Cache(caching.FunctionCache):
-    """Numba's own cache ends the run if a file of it is cut off, or names a type that an upgrade has removed.
-
-    This one compiles again instead. Such files raise errors of many types as they are unpickled.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            # Numba's own method first imports its whole compiler, and SciPy. Compiled code needs only the allocator.
-            rtsys.initialize(target_context)
-            if (compiled := self._load_overload(sig, target_context)) is not None:
-                return compiled
-        except Exception:
-            with suppress(OSError):
-                self.flush()
-        compiling.set()
-        announce("Compiling for this machine. Later runs reuse the result and start at once.")
-        return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(sig, data)
-
-
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first call. Keep to one signature: a read-only array is another type than a writable one."""
     compiled: Any = numba.njit(function, **_OPTIONS)
-    with suppress(RuntimeError):  # Numba found no folder that it may write to.
-        compiled._cache = _Cache(function)
+    compiled._cache = KernelCache(function)
     return compiled
 
 

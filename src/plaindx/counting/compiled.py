@@ -1,0 +1,68 @@
+"""Compiled kernels on disk, in place of Numba's own cache.
+
+Numba numbers its files and lists them in an index, which it writes first. So a process that is killed between the
+two, or two processes that save at once, can leave an index that leads to the machine code of other source or other
+types. On Windows its test of a folder that may not be written to also never ends. Here a file is named after
+everything that went into it, and there is no index and no test.
+"""
+
+import hashlib
+import pickle
+import secrets
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
+from numba.misc.appdirs import user_cache_dir
+
+from plaindx import __version__
+from plaindx.counting.tasks import announce, compiling
+
+
+class KernelCache(caching.NullCache):
+    """The files of one kernel: one for each signature, version and kind of processor."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name, self._source = function.__qualname__, Path(function.__code__.co_filename)
+        self._digest = _digest_of(self._source)  # Now, since the file may be replaced while this process runs.
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """The compiled kernel, or None if it has to be compiled."""
+        rtsys.initialize(target_context)  # Compiled code needs the allocator, and none of the compiler.
+        for path in self._places(sig, target_context.codegen()):
+            with suppress(Exception):  # A file that is cut off raises errors of many types as it is unpickled.
+                return compiler.CompileResult._rebuild(target_context, *pickle.loads(path.read_bytes()))
+        compiling.set()
+        announce("Compiling for this machine. Later runs reuse the result and start at once.")
+        return None
+
+    def save_overload(self, sig: Any, compiled: Any) -> None:
+        """Save it in the first place that can be written to, if there is one."""
+        if compiled.library.has_dynamic_globals:  # Such code holds addresses, which are only valid in this process.
+            return
+        content = serialize.dumps(compiled._reduce())
+        for path in self._places(sig, compiled.codegen):
+            with suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                (partial := path.with_suffix(f".{secrets.token_hex(4)}")).write_bytes(content)
+                partial.replace(path)
+                return
+
+    def _places(self, signature: Any, codegen: Any) -> list[Path]:
+        versions = __version__, numba.__version__, sys.version_info[:2], numba.config.BOUNDSCHECK
+        key = repr((self._digest, self._name, signature, versions, codegen.magic_tuple()))
+        name = f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.kernel"
+        if numba.config.CACHE_DIR:
+            return [Path(numba.config.CACHE_DIR, name)]
+        return [self._source.parent / "__pycache__" / name, Path(user_cache_dir("plaindx", False), name)]
+
+
+@cache
+def _digest_of(source: Path) -> str:
+    return hashlib.sha256(source.read_bytes()).hexdigest()
