@@ -180,36 +180,34 @@ def sum_terms(rows: Any, order: Any, groups: Any, terms: Any, sums: Any) -> None
 
 
 @lean_kernel
-def add_by_row(data: Any, logs: Any, own_shares: Any, scores: Any) -> None:
-    """Add to each row's `scores` the `logs` of its known findings, less its own share in those of its own class.
+def add_by_row(data: Any, logs: Any, own_logs: Any, scores: Any, own_scores: Any) -> None:
+    """Add to each row's `scores` the `logs` of its known findings, and to `own_scores` their `own_logs` in its class.
 
-    The states of all findings lie end to end, as the rows of `logs` and `own_shares`. Each has a column per class,
-    of which there are two or more.
+    The states of all findings lie end to end, as the rows of `logs` and `own_logs`. Those have a column per class,
+    though `logs` may have none.
     """
-    first = -1
+    first, classes = -1, data.codes[0]
     for node in range(1, len(data.sizes)):
-        for row in range(len(scores)):
-            if data.codes[node, row]:
-                state, own = np.uint64(first + data.codes[node, row]), np.uint64(data.codes[0, row] - 1)
-                scores[row, 0] += logs[state, 0]  # A loop over just two classes would take half of the time.
-                scores[row, 1] += logs[state, 1]
-                for label in range(2, scores.shape[1]):
-                    scores[row, label] += logs[state, label]
-                scores[row, own] -= own_shares[state, own]
+        codes = data.codes[node]
+        for row in range(len(codes)):
+            if codes[row]:
+                own_scores[row] += own_logs[np.uint64(first + codes[row]), np.uint64(classes[row] - 1)]
+        for row in range(len(codes) if logs.shape[1] else 0):
+            for label in range(logs.shape[1] if codes[row] else 0):
+                scores[row, label] += logs[np.uint64(first + codes[row]), label]
         first += data.sizes[node]
 
 
 @lean_kernel
-def add_by_state(data: Any, errors: Any, sums: Any, own_sums: Any) -> None:
-    """The reverse of `add_by_row`: sum the rows' `errors` by state, and separately those of each row's own class."""
-    first = -1
+def add_by_state(data: Any, errors: Any, own_errors: Any, sums: Any, own_sums: Any) -> None:
+    """The reverse of `add_by_row`: sum the rows' `errors` by state, and their `own_errors` by state and class."""
+    first, classes = -1, data.codes[0]
     for node in range(1, len(data.sizes)):
-        for row in range(len(errors)):
-            if data.codes[node, row]:
-                state, own = np.uint64(first + data.codes[node, row]), np.uint64(data.codes[0, row] - 1)
-                sums[state, 0] += errors[row, 0]
-                sums[state, 1] += errors[row, 1]
-                for label in range(2, errors.shape[1]):
-                    sums[state, label] += errors[row, label]
-                own_sums[state, own] += errors[row, own]
+        codes = data.codes[node]
+        for row in range(len(codes)):
+            if codes[row]:
+                own_sums[np.uint64(first + codes[row]), np.uint64(classes[row] - 1)] += own_errors[row]
+        for row in range(len(codes) if sums.shape[1] else 0):
+            for label in range(sums.shape[1] if codes[row] else 0):
+                sums[np.uint64(first + codes[row]), label] += errors[row, label]
         first += data.sizes[node]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plaindx.bayes.settings import Settings
-from plaindx.cohort.bins import feature_of
+from plaindx.cohort.bins import blind_features
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number
 from plaindx.cohort.feature import Feature
@@ -53,10 +53,8 @@ def features_of(cohort: Cohort, y: Classes, settings: Settings) -> tuple[list[Fe
         supervised = {c.name: cutter.cuts(c) for c in cohort if isinstance(c, Number) and not c.cuts}
     if settings.bins == "auto":
         supervised = {name: cuts for name, cuts in supervised.items() if cuts}
-    features = [
-        Feature(c.name, cuts=supervised[c.name]) if c.name in supervised else feature_of(c, settings.n_bins)
-        for c in cohort
-    ]
+    blind = iter(blind_features([c for c in cohort if c.name not in supervised], settings.n_bins))
+    features = [Feature(name, cuts=supervised[name]) if name in supervised else next(blind) for name in cohort.columns]
     return features, frozenset(supervised)
 
 

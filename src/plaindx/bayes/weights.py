@@ -40,6 +40,7 @@ class _Fit:
         self.centre = logs[:, self.prior > 0].mean(axis=1, keepdims=True)
         self.evidence = logs - self.centre
         self.sample = data.thinned(max(_LEAST_ROWS, _MOST_CELLS // data.n_nodes))
+        self.own = np.arange(self.sample.n_rows), self.sample.codes[0] - 1  # Each row, and its class.
         self.own_share = self._own_share(data, smoothing)
         self.pull = _PULL + _PULL_PER_WIDTH * len(self.sizes) / self.sample.n_rows
 
@@ -62,20 +63,36 @@ class _Fit:
 
     def loss(self, weights: Scores) -> tuple[float, Scores]:
         """The penalised log loss and its gradient."""
-        from plaindx.bayes._kernels import add_by_row, add_by_state
-
-        logs, own = self.log_tables(weights), (np.arange(self.sample.n_rows), self.sample.codes[0] - 1)
-        scores = np.tile(np.log(self.prior.clip(1e-300)), (self.sample.n_rows, 1))
-        add_by_row(self.sample, logs, np.repeat(weights, self.sizes)[:, None] * self.own_share, scores)
+        logs = self.log_tables(weights)
+        scores = self._scores(logs, -np.repeat(weights, self.sizes)[:, None] * self.own_share)
         scores -= scores.max(axis=1, keepdims=True)
         errors = np.exp(scores)
         totals = errors.sum(axis=1, keepdims=True)
         errors /= totals
-        errors[own] -= 1
-        by_state, own_by_state = np.zeros((2, *logs.shape))
-        add_by_state(self.sample, errors, by_state, own_by_state)
+        errors[self.own] -= 1
+        by_state, own_by_state = self._by_state(errors)
         expected = np.repeat(np.add.reduceat(np.exp(logs) * self.evidence, self.starts), self.sizes, axis=0)
         slopes = by_state * (self.evidence - expected) - own_by_state * self.own_share
         spread = weights - weights.mean()
-        loss = np.log(totals).sum() - scores[own].sum() + self.pull * (spread**2).sum()
+        loss = np.log(totals).sum() - scores[self.own].sum() + self.pull * (spread**2).sum()
         return loss, np.add.reduceat(slopes.sum(axis=1), self.starts) + 2 * self.pull * spread
+
+    def _scores(self, logs: Scores, own_logs: Scores) -> Scores:
+        """Each row's log odds of each class: the prior, its states' `logs`, and in its own class their `own_logs`."""
+        from plaindx.bayes._kernels import add_by_row
+
+        if len(self.prior) == 2:  # Only the difference between the two counts, so one sum will do for three.
+            logs, own_logs = np.empty((len(logs), 0)), own_logs + logs - logs[:, ::-1]
+        scores = np.tile(np.log(self.prior.clip(1e-300)), (self.sample.n_rows, 1))
+        add_by_row(self.sample, logs, own_logs, scores, own_scores := np.zeros(len(scores)))
+        scores[self.own] += own_scores
+        return scores
+
+    def _by_state(self, errors: Scores) -> tuple[Scores, Scores]:
+        """For each state and class, the sum of the errors of all its rows, and that of the rows of that class."""
+        from plaindx.bayes._kernels import add_by_state
+
+        is_pair = len(self.prior) == 2  # A row's error in the other class is then minus that in its own.
+        sums, own_sums = np.zeros((len(self.shares), 0 if is_pair else len(self.prior))), np.zeros(self.shares.shape)
+        add_by_state(self.sample, errors, errors[self.own], sums, own_sums)
+        return own_sums - own_sums[:, ::-1] if is_pair else sums, own_sums

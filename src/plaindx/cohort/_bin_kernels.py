@@ -39,8 +39,23 @@ def _count_below(ordered: Any, value: float) -> int:
 
 
 @lean_kernel
-def quantile_cuts(ordered: Any, starts: Any, cuts: Any) -> int:
-    """Fill `cuts` with up to that many, and count them. A cut can only stand where a new value `starts`."""
+def quantile_cuts(block: Any, starts: Any, cuts: Any) -> None:
+    """Write the cuts of each row of `block`, which rises and ends in any NaN, at the start of that row of `cuts`.
+
+    `starts` is room for a number per value.
+    """
+    for column in range(len(block)):
+        ordered, n_starts = block[column], 0
+        ordered = ordered[: _count_below(ordered, np.inf)]
+        for place in range(1, len(ordered)):
+            starts[n_starts] = place
+            n_starts += ordered[place] != ordered[place - 1]
+        _cut_at_quantiles(ordered, starts[:n_starts], cuts[column])
+
+
+@subroutine
+def _cut_at_quantiles(ordered: Any, starts: Any, cuts: Any) -> None:
+    """A cut can only stand at a place where a new value `starts`."""
     size, count, last_place = len(ordered) / (len(cuts) + 1), 0, -1
     after = 0
     for step in range(min(len(cuts), len(starts))):
@@ -62,7 +77,6 @@ def quantile_cuts(ordered: Any, starts: Any, cuts: Any) -> int:
         place = _count_below(ordered, cut)
         if place > last_place:
             cuts[count], count, last_place = cut, count + 1, place
-    return count
 
 
 @subroutine

@@ -1,7 +1,8 @@
 """One encoded column. Code 0 is missing, and code k is the k-th level, rank or bin."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ Rows = NDArray[np.intp]
 
 MAX_STATES = 2**16 - 1
 _FEW_CUTS = 16  # Up to here, one comparison per cut is faster than a binary search.
+_FEW_COMPARISONS = 2**16  # Up to here, making them all in one call is faster still.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Category:
     ordered: bool = False
     recorded: str | None = None
 
-    @property
+    @cached_property
     def feature(self) -> Feature:
         return Feature(self.name, self.levels, recorded=self.recorded)
 
@@ -44,7 +46,9 @@ class Category:
         return count_states(self.codes, len(self.levels))
 
     def take(self, rows: Rows) -> Self:
-        return replace(self, codes=self.codes.take(rows))
+        part = object.__new__(type(self))  # Several times faster than `replace`, and it keeps the feature.
+        vars(part).update(vars(self), feature=self.feature, codes=self.codes.take(rows))
+        return part
 
     def states(self, feature: Feature) -> Codes:
         """The codes under the feature's levels. A level that it lacks is missing."""
@@ -106,13 +110,16 @@ class Number:
         if self._binned is not None and self._binned[0] == feature:
             return self._binned[1]
         numbers, cuts, dtype = self.numbers, feature.cuts or (), code_type(feature.n_states)
+        passes = np.greater_equal if feature.closed == "below" else np.greater
+        if len(numbers) * len(cuts) <= _FEW_COMPARISONS:  # Every number passes the first edge, and NaN passes none.
+            return np.add.reduce(passes(numbers, np.array((-np.inf, *cuts))[:, None]).view(np.uint8), dtype=dtype)
         known = numbers == numbers
         if len(cuts) > _FEW_CUTS:
             bins = np.searchsorted(cuts, numbers, side="right" if feature.closed == "below" else "left")
             return ((bins + 1) * known).astype(dtype)
         codes = known.view(np.uint8)
         for cut in cuts:
-            codes += (numbers >= cut if feature.closed == "below" else numbers > cut).view(np.uint8)
+            codes += passes(numbers, cut).view(np.uint8)
         return codes
 
 

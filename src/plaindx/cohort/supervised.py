@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plaindx.cohort.bins import SAMPLE
+from plaindx.cohort.blocks import SAMPLE
 from plaindx.cohort.columns import Number, Numbers
 from plaindx.cohort.outcome import Classes
 from plaindx.counting.tables import entropy_terms

@@ -1,32 +1,32 @@
 """The thresholds that are worth trying on a number: a fine grid of round values, chosen without the outcome."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from plaindx.cohort.columns import Number, Numbers
+from plaindx.cohort.blocks import Cuts, by_column, learned_cuts
+from plaindx.cohort.columns import Number, Numbers, Rows
 
 MOST_THRESHOLDS = 120
 _FEWEST_CELLS, _MOST_CELLS, _CELLS_PER_ROOT = 12, 60, 1.5
 _FEWEST_BEYOND = 3  # Rows on either side of a threshold.
-_SAMPLE = 20_000
 
 
-def round_thresholds(column: Number) -> tuple[float, ...]:
+def round_thresholds(column: Number) -> Cuts:
     """At most `MOST_THRESHOLDS` values t, rising, for conditions `x >= t` and `x < t`. Declared cuts play no part.
 
     The sorted values are divided into 12 to 60 cells, more for a longer column, and each cell gives its roundest
     number. Cells are narrowest in the tails, where one patient in a hundred can matter. A column with few different
     values gets a threshold between every two of them.
     """
-    if round_thresholds not in column.learned:
-        numbers = column.numbers
-        if len(numbers) > _SAMPLE:
-            numbers = numbers[numbers == numbers]
-        ordered = np.sort(numbers[:: max(1, len(numbers) // _SAMPLE)])
-        column.learned[round_thresholds] = _thresholds(ordered[: ordered.searchsorted(np.inf)])
-    return column.learned[round_thresholds]
+    return grids_of([column])[0]
+
+
+def grids_of(columns: Sequence[Number]) -> list[Cuts]:
+    """The `round_thresholds` of each column, found for many at a time."""
+    return learned_cuts(columns, round_thresholds, _thresholds)
 
 
 @lru_cache(maxsize=2**14)
@@ -36,28 +36,44 @@ def n_digits(value: float) -> float:
     return len(digits) - 0.7 * (len(digits) > 1 and digits.endswith("5"))
 
 
-def _thresholds(ordered: Numbers) -> tuple[float, ...]:
-    starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
-    if not len(starts):
-        return ()
-    values, places = ordered[np.append(0, starts)], _cell_edges(starts, len(ordered))
-    low, high = values[places[:-1]], values[places[1:]]
+def _thresholds(block: Numbers) -> list[Cuts]:
+    """For each row of sorted values, which ends in any NaN."""
+    n_known = np.count_nonzero(block == block, axis=1)
+    owners, places, values = _cell_edges(block, n_known)
+    is_cell = owners[1:] == owners[:-1]
+    owners, low, high = owners[1:][is_cell], values[:-1][is_cell], values[1:][is_cell]
     cuts, steps = _roundest(low, high)
     # A cell with no number as round as half its width is left to its neighbours, unless nothing lies inside it.
-    cuts = cuts[(np.diff(places) == 1) | (2.000001 * steps >= high - low)]
-    below, fewest = ordered.searchsorted(cuts), min(_FEWEST_BEYOND, max(1, len(ordered) // 10))
-    return tuple(cuts[(below >= fewest) & (below <= len(ordered) - fewest)].tolist())
+    kept = (np.diff(places)[is_cell] == 1) | (2.000001 * steps >= high - low)
+    fewest = (n_known // 10).clip(1, _FEWEST_BEYOND)[owners]
+    kept &= (block[owners, fewest - 1] < cuts) & (cuts <= block[owners, n_known[owners] - fewest])
+    return by_column(cuts[kept], np.bincount(owners[kept], minlength=len(block)))
 
 
-def _cell_edges(starts: np.ndarray, n_rows: int) -> np.ndarray:
-    """The places, among the different values, of those that end a cell. `starts` has the row where each begins."""
-    n_cells = min(max(round(_CELLS_PER_ROOT * math.sqrt(n_rows)), _FEWEST_CELLS), _MOST_CELLS)
-    if len(starts) <= 2 * n_cells:
-        return np.arange(len(starts) + 1)
-    shares = np.sin(np.arange(n_cells + 1) * (np.pi / 2 / n_cells)) ** 2
-    places = starts.searchsorted(np.rint(shares * (n_rows - 1)), side="right")
-    common = places[1:][places[1:] == places[:-1]]  # A value that fills a cell, such as 0, is cut off on both sides.
-    return np.unique(np.concatenate((places, common - 1, common + 1)).clip(0, len(starts)))
+def _cell_edges(block: Numbers, n_known: Rows) -> tuple[Rows, Rows, Numbers]:
+    """The values that end a cell: for each, its row of the block, its place among the different values, and itself."""
+    is_new = block == block
+    is_new[:, 1:] &= block[:, 1:] != block[:, :-1]
+    starts = np.flatnonzero(is_new)  # The different values of all the rows, end to end.
+    owners, row_starts = starts // block.shape[1], np.arange(len(block))[:, None] * block.shape[1]
+    n_values = np.bincount(owners, minlength=len(block))
+    n_cells = np.rint(_CELLS_PER_ROOT * np.sqrt(n_known)).clip(_FEWEST_CELLS, _MOST_CELLS)
+    many = n_values - 1 > 2 * n_cells
+    cells, last = n_cells[many, None], n_values.cumsum()[many, None] - 1
+    edges = np.arange(_MOST_CELLS + 1)
+    shares = np.sin(np.minimum(edges, cells) * (np.pi / 2 / cells)) ** 2
+    places = starts.searchsorted(
+        row_starts[many] + np.rint(shares * (n_known[many, None] - 1)).astype(np.intp), "right"
+    )
+    places -= 1
+    is_edge = ~many[owners]
+    is_edge[places] = True
+    # A value that fills a cell, such as 0, is cut off on both sides.
+    fills = (places[:, 1:] == places[:, :-1]) & (edges[1:] <= cells)
+    for step in (-1, 1):
+        is_edge[(places[:, 1:] + step).clip(last + 1 - n_values[many, None], last)[fills]] = True
+    places = np.flatnonzero(is_edge)
+    return owners[places], places, block.take(starts[places])
 
 
 def _roundest(low: Numbers, high: Numbers) -> tuple[Numbers, Numbers]:

@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import kernel, subroutine
+from plaindx.counting.jit import lean_kernel, subroutine
 
 ROUND, STEP = 1, 2  # Why a threshold was chosen.
+N_EDGES = 128  # More than any grid has thresholds, and a power of two for the binary search.
 
+_BAND_ROWS, _BAND_SHARES = 30, (0.04, 0.06)  # A band holds so many rows, but between these shares of all.
+_TAIL_ROWS, _TAIL_SHARES = 15, (0.02, 0.05)  # The same for the lowest band and the highest.
 _NARROWEST = 0.15  # Of a band's width: a threshold closer than this to its lower edge would only cut off that value.
 _WIDE = 4.0  # Less round thresholds are begun on only in a band of so many times the least size.
 _MOST_STEPS = 3
@@ -49,10 +52,12 @@ def _neighbour(chosen: Any, edge: int, way: int) -> int:
 
 
 @subroutine
-def _choose_round(edges: Any, below: Any, roundness: Any, band: float, tail: float, chosen: Any) -> None:
+def _choose_round(edges: Any, below: Any, roundness: Any, tried: Any, chosen: Any) -> None:
     """From the roundest down, and of equals from the median out, take each threshold that leaves full enough bands."""
-    last, tried = len(edges) - 1, chosen.copy()
+    last = len(chosen) - 1
     size, finest = below[last, -1], np.inf
+    band = min(max(_BAND_ROWS / size, _BAND_SHARES[0]), _BAND_SHARES[1])
+    tail = min(max(_TAIL_ROWS / size, _TAIL_SHARES[0]), _TAIL_SHARES[1])
     for _ in range(last - 1):
         edge = 0
         for other in range(1, last):
@@ -69,10 +74,11 @@ def _choose_round(edges: Any, below: Any, roundness: Any, band: float, tail: flo
 
 
 @subroutine
-def _choose_step(below: Any, roundness: Any, clear: float, chosen: Any) -> bool:
+def _choose_step(below: Any, roundness: Any, clear: float, gains: Any, chosen: Any) -> bool:
     """Add the threshold at which the outcome changes most within a band, if it changes clearly."""
-    gains, best = np.zeros(len(chosen)), 0
-    for edge in range(1, len(chosen) - 1):
+    best = 0
+    for edge in range(len(chosen)):
+        gains[edge] = 0.0
         if not chosen[edge]:
             low, high = _neighbour(chosen, edge, -1), _neighbour(chosen, edge, 1)
             apart = _log_likelihood(below, low, edge) + _log_likelihood(below, edge, high)
@@ -88,26 +94,33 @@ def _choose_step(below: Any, roundness: Any, clear: float, chosen: Any) -> bool:
     return True
 
 
-@kernel
-def choose_cuts(edges: Any, bins: Any, y: Any, n_classes: int, band: float, tail: float, clear: float) -> Any:
-    """For each of the `edges`: `ROUND` or `STEP` if it is chosen, and else 0.
+@lean_kernel
+def choose_cuts(edges: Any, sizes: Any, block: Any, y: Any, clear: float, below: Any, work: Any, chosen: Any) -> None:
+    """For each row of numbers in `block`, mark those of its `edges` that are chosen as `ROUND` or `STEP`.
 
-    The edges are -inf, the grid and inf, and `bins` says how many thresholds of the grid each row reaches.
-    A band holds at least the share `band` of the rows, and an outermost band the share `tail`, unless the outcome `y`
-    steps inside it by more than the log likelihood `clear`.
+    A row of `edges` holds -inf, as many thresholds as `sizes` says, and then inf. No band is left with too few
+    patients, unless the outcome `y` steps inside it by more than the log likelihood `clear`.
+    `below` is room for the patients below each edge, by class and in all, and `work` for two numbers per edge.
     """
-    below = np.zeros((len(edges), n_classes + 1))  # Rows below each edge: by class, and in all.
-    for row in range(len(y)):
-        below[bins[row] + 1, y[row]] += 1
-        below[bins[row] + 1, n_classes] += 1
-    roundness, chosen = np.zeros(len(edges)), np.zeros(len(edges), np.int8)
-    for edge in range(1, len(edges)):
-        roundness[edge] = _roundness(edges[edge]) if edge < len(edges) - 1 else 0.0
-        for column in range(n_classes + 1):
-            below[edge, column] += below[edge - 1, column]
-    chosen[0] = chosen[-1] = ROUND
-    _choose_round(edges, below, roundness, band, tail, chosen)
-    for _ in range(_MOST_STEPS):
-        if not _choose_step(below, roundness, clear, chosen):
-            break
-    return chosen
+    roundness, spare = work[0], work[1]
+    for column in range(len(block)):
+        own, last = edges[column], sizes[column] + 1
+        for edge in range(last + 1):
+            roundness[edge], spare[edge] = _roundness(own[edge]) if 0 < edge < last else 0.0, 0.0
+            for label in range(below.shape[1]):
+                below[edge, label] = 0.0
+        for row in range(len(y)):
+            value, edge, step = block[column, row], 0, N_EDGES // 2
+            while step:
+                edge, step = edge + step * (own[np.uint64(edge + step)] <= value), step // 2
+            below[edge + 1, y[row]] += value == value
+            below[edge + 1, -1] += value == value
+        for edge in range(1, last + 1):
+            for label in range(below.shape[1]):
+                below[edge, label] += below[edge - 1, label]
+        marks = chosen[column, : last + 1]
+        marks[0] = marks[last] = ROUND
+        _choose_round(own, below, roundness, spare, marks)
+        for _ in range(_MOST_STEPS):
+            if not _choose_step(below, roundness, clear, spare, marks):
+                break

@@ -1,17 +1,21 @@
 """The thresholds at which a score may cut a number."""
 
-import numpy as np
+from collections.abc import Sequence
+from itertools import chain
 
-from plaindx.cohort.columns import Category, Column
+import numpy as np
+from numpy.typing import NDArray
+
+from plaindx.cohort.blocks import Cuts, by_column, shares_of
+from plaindx.cohort.cohort import Cohort
+from plaindx.cohort.columns import Category, Number
 from plaindx.cohort.feature import Feature
 from plaindx.cohort.outcome import Classes
-from plaindx.conditions.grid import round_thresholds
+from plaindx.conditions.grid import grids_of
 from plaindx.points import _cut_kernels
-from plaindx.points.layout import Places
+from plaindx.points.layout import Floats, Places
 
 _FEW_THRESHOLDS = 5  # A grid of so few, as of a grade or a count, is kept whole.
-_BAND_ROWS, _BAND_SHARES = 30, (0.04, 0.06)  # A band holds so many rows, but between these shares of all.
-_TAIL_ROWS, _TAIL_SHARES = 15, (0.02, 0.05)  # The same for the lowest band and the highest.
 
 
 def sample_of(n_rows: int, most: int) -> Places:
@@ -19,27 +23,43 @@ def sample_of(n_rows: int, most: int) -> Places:
     return np.arange(n_rows) if n_rows <= most else np.sort(np.random.default_rng(0).choice(n_rows, most, False))
 
 
-def feature_of(column: Column, rows: Places, y: Classes, clear: float) -> tuple[Feature, list[int]]:
+def features_of(cohort: Cohort, rows: Places, y: Classes, clear: float) -> tuple[list[Feature], dict[str, list[int]]]:
     """A category's levels, a number's declared cuts, or else up to some twenty round thresholds and any clear steps.
 
     Args:
-        column: The finding.
+        cohort: The findings.
         rows: Those from which to choose.
         y: The class of each of those rows.
         clear: The log likelihood that a step in the outcome must gain to be believed.
 
     Returns:
-        The feature, and the states at which a clear step begins, counted from 1.
+        A feature for each column; and by name, the states at which a clear step begins, counted from 1.
     """
-    if isinstance(column, Category):
-        return column.feature, []
-    if column.cuts is not None or len(grid := round_thresholds(column)) <= _FEW_THRESHOLDS:
-        return Feature(column.name, cuts=column.cuts or grid), []
-    numbers, edges = column.numbers.take(rows), np.array((-np.inf, *grid, np.inf))
-    known = numbers == numbers
-    bins = edges[1:-1].searchsorted(numbers[known], side="right")
-    band = min(max(_BAND_ROWS / max(len(bins), 1), _BAND_SHARES[0]), _BAND_SHARES[1])
-    tail = min(max(_TAIL_ROWS / max(len(bins), 1), _TAIL_SHARES[0]), _TAIL_SHARES[1])
-    chosen = _cut_kernels.choose_cuts(edges, bins, y[known], int(y.max()) + 1, band, tail, clear)
-    steps = np.flatnonzero(chosen[chosen > 0] == _cut_kernels.STEP) + 1
-    return Feature(column.name, cuts=tuple(edges[chosen > 0][1:-1].tolist())), steps.tolist()
+    free = [column for column in cohort if isinstance(column, Number) and column.cuts is None]
+    cuts = {column.name: grid for column, grid in zip(free, grids_of(free), strict=True)}
+    fine = [column for column in free if len(cuts[column.name]) > _FEW_THRESHOLDS]
+    steps: dict[str, list[int]] = {}
+    for places in shares_of(len(fine), len(rows)):
+        names, block = [c.name for c in fine[places]], np.array([c.numbers.take(rows) for c in fine[places]])
+        edges, chosen = _choose([cuts[name] for name in names], block, y, clear)
+        cuts.update(zip(names, by_column(edges[chosen > 0], np.count_nonzero(chosen, axis=1)), strict=True))
+        for place, edge in np.argwhere(chosen == _cut_kernels.STEP).tolist():
+            steps.setdefault(names[place], []).append(np.count_nonzero(chosen[place, : edge + 1]) + 1)
+    features = [
+        c.feature if isinstance(c, Category) else Feature(c.name, cuts=cuts.get(c.name, c.cuts)) for c in cohort
+    ]
+    return features, steps
+
+
+def _choose(grids: Sequence[Cuts], block: Floats, y: Classes, clear: float) -> tuple[Floats, NDArray[np.int8]]:
+    """The grids as the rows of an array, and for each threshold why it is chosen, or else 0."""
+    sizes = np.array([len(grid) for grid in grids])
+    edges, chosen = (
+        np.full((len(grids), _cut_kernels.N_EDGES), np.inf),
+        np.zeros((len(grids), _cut_kernels.N_EDGES), np.int8),
+    )
+    edges[:, 0] = -np.inf
+    edges[:, 1:][np.arange(edges.shape[1] - 1) < sizes[:, None]] = list(chain.from_iterable(grids))
+    below, work = np.empty((edges.shape[1], y.max() + 2)), np.empty((2, edges.shape[1]))
+    _cut_kernels.choose_cuts(edges, sizes, block, y, clear, below, work, chosen)
+    return edges, chosen * np.isfinite(edges)

@@ -3,6 +3,8 @@
 The size of each term sets its prior against the others': a term twice as large needs half the coefficient.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +13,7 @@ from plaindx.cohort.columns import Category
 from plaindx.cohort.feature import Feature
 from plaindx.cohort.outcome import Classes
 from plaindx.points import _kernels
-from plaindx.points.cuts import feature_of, sample_of
+from plaindx.points.cuts import features_of, sample_of
 from plaindx.points.layout import Design, Floats, Places
 
 _CUT_ROWS = 20_000
@@ -30,17 +32,17 @@ def design_of(cohort: Cohort, y: Classes, rows_per_patient: float) -> tuple[list
     rows = sample_of(len(y), _CUT_ROWS)
     classes = y.take(rows).astype(np.int32)
     clear = rows_per_patient * (_CLEAR_STEP + _PER_CLASS * classes.max() + np.log1p(len(cohort.columns)))
-    found = [feature_of(column, rows, classes, float(clear)) for column in cohort]
-    found = [(feature, steps) for feature, steps in found if feature.n_states > 1]
-    features = [feature for feature, _ in found]
+    features, steps = features_of(cohort, rows, classes, float(clear))
+    features = [feature for feature in features if feature.n_states > 1]
     n_states = np.array([feature.n_states for feature in features], np.intp)
     n_terms = np.minimum(n_states - 1, _MOST_TERMS) * [_is_ordered(cohort, feature) for feature in features]
     states, starts = cohort.matrix(features), np.concatenate(([0], np.cumsum(n_states + 1)))
     counts = tally(states, starts, np.ones((cohort.n_rows, 1))).ravel()
     shares = _known_shares(starts, counts)
     basis = _raw_basis(starts, shares, int(n_terms.max(initial=2)))
-    for (_, steps), first, end in zip(found, starts, starts[1:], strict=False):
-        for state in steps:  # Cosines would smear a step over its neighbours, so it becomes the first of the bends.
+    for feature, (first, end) in zip(features, pairwise(starts.tolist()), strict=True):
+        # Cosines would smear a step over its neighbours, so it becomes the first of the bends.
+        for state in steps.get(feature.name, ()):
             basis[3:, first:end] = basis[2:-1, first:end].copy()
             basis[2, first:end] = _STEP_SIZE * (np.arange(end - first) >= state)
     design = Design(states, starts, counts, shares, n_terms.astype(np.intp), basis)

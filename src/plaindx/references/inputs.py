@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from plaindx.cohort.blocks import shares_of
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Number, Numbers, Rows
 from plaindx.cohort.feature import Feature
 
 MOST_ROWS = 100_000
-_BLOCK_CELLS = 2**20
 
 
 class Levels(NamedTuple):
@@ -47,10 +47,9 @@ def by_kind(cohort: Cohort) -> tuple[list[str], list[Category]]:
 
 def number_blocks(cohort: Cohort, names: Sequence[str]) -> Iterator[tuple[slice, Numbers]]:
     """A few of these columns at a time: their places in `names`, and a new array with a row for each."""
-    step = max(1, _BLOCK_CELLS // max(1, cohort.n_rows))
-    for start in range(0, len(names), step):
-        columns = [cohort[name] for name in names[start : start + step]]
-        yield slice(start, start + len(columns)), np.array([c.numbers for c in columns if isinstance(c, Number)])
+    for places in shares_of(len(names), cohort.n_rows):
+        columns = [cohort[name] for name in names[places]]
+        yield places, np.array([c.numbers for c in columns if isinstance(c, Number)])
 
 
 def quantiles(block: Numbers, shares: Numbers) -> Numbers:

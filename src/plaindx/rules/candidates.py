@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from plaindx.cohort.bins import blind_features
+from plaindx.cohort.blocks import shares_of
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Codes, Column, Number, Numbers, code_type
 from plaindx.cohort.feature import Feature
@@ -13,7 +15,7 @@ from plaindx.cohort.outcome import Classes
 from plaindx.conditions.condition import Condition
 from plaindx.conditions.grid import n_digits, round_thresholds
 from plaindx.rules.goals import ONLY_GOAL, Space
-from plaindx.rules.items import Item, with_states
+from plaindx.rules.items import Item
 from plaindx.rules.plan import Plan
 from plaindx.rules.thresholds import Thresholds
 from plaindx.study import RuleSettings, Study
@@ -66,11 +68,14 @@ def _most_telling(cohort: Cohort, labels: Classes, n_classes: int, weights: Numb
     columns, n_kept = list(cohort), min(_COLUMNS + 2 * n_classes, _MOST_COLUMNS)
     if len(columns) <= n_kept:
         return columns
-    n_bins, worth = _n_bins(len(labels)), []
-    for feature, column in (with_states(column, n_bins) for column in columns):
-        table = _table(column.states(feature), labels, feature.n_states, n_classes)
-        by_chance = (np.count_nonzero(table.any(axis=1)) - 1) * (n_classes - 1) / 2
-        worth.append(_doubt(table, weights).sum() + by_chance * labels.shape[1])
+    features, worth = blind_features(columns, _n_bins(len(labels))), np.empty(len(columns))
+    for places in shares_of(len(columns), labels.size):
+        sizes = np.array([feature.n_states + 1 for feature in features[places]])
+        starts = sizes.cumsum() - sizes  # The states of these columns lie end to end, as if they were one column's.
+        states = np.array([cohort.states(feature) for feature in features[places]]) + starts[:, None]
+        table = _table(states, labels, sizes.sum() - 1, n_classes)
+        by_chance = (np.add.reduceat(table.any(axis=1), starts, dtype=np.intp) - 1) * (n_classes - 1) / 2
+        worth[places] = np.add.reduceat(_doubt(table, weights), starts) + by_chance * labels.shape[1]
     return [columns[place] for place in sorted(np.argsort(worth, kind="stable")[:n_kept])]
 
 
@@ -106,7 +111,7 @@ def _given(feature: Feature, _column: Number) -> Feature:
 
 def _table(states: Codes, labels: Classes, n_states: int, n_classes: int) -> Any:
     """Labels by state and class, with the missing first."""
-    cells = np.multiply(states, n_classes, dtype=np.intp)[:, None] + labels
+    cells = np.multiply(states, n_classes, dtype=np.intp)[..., None] + labels
     return np.bincount(cells.ravel(), minlength=(n_states + 1) * n_classes).reshape(-1, n_classes)
 
 

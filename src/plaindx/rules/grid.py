@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plaindx.cohort.blocks import SAMPLE
 from plaindx.cohort.columns import Category, Codes, Column, Number, Numbers
 from plaindx.cohort.feature import Feature
 from plaindx.conditions.condition import Condition
-from plaindx.conditions.grid import MOST_THRESHOLDS, n_digits, round_thresholds
+from plaindx.conditions.grid import MOST_THRESHOLDS, grids_of, n_digits, round_thresholds
 from plaindx.counting.bitsets import WORD, n_words
 from plaindx.counting.tasks import run
 from plaindx.levels import Level
@@ -103,6 +104,8 @@ def can_have_grid(column: Column) -> bool:
 def grid_of(columns: list[Column], n_rows: int) -> tuple[Grid, dict[str, Column]]:
     """The grid of those columns that have a threshold, and those columns as they remember their states."""
     codes = np.zeros((len(columns), WORD * n_words(n_rows)), np.uint8)
+    if n_rows <= SAMPLE:  # Short columns are quicker together, and remember their thresholds. Long ones take a thread.
+        grids_of([column for column in columns if isinstance(column, Number)])
     placed = run(_place, None, list(zip(columns, codes[:, :n_rows], strict=True)))
     kept = [place for place, (feature, _, _) in enumerate(placed) if feature.n_states > 1]
     if len(kept) < len(columns):

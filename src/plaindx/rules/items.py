@@ -6,7 +6,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from plaindx.cohort.bins import feature_of
+from plaindx.cohort.bins import blind_features, feature_of
+from plaindx.cohort.blocks import SAMPLE
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number, count_states
 from plaindx.cohort.feature import Feature
@@ -54,6 +55,8 @@ def takes_part(name: str, study: Study) -> bool:
 def items_of(cohort: Cohort, study: Study) -> tuple[list[Item], dict[str, Column]]:
     """The items in the order of their columns, and those columns with their states remembered."""
     tasks = [(cohort[name], study.column(cohort.source(name))) for name in rule_columns(cohort, study)]
+    if cohort.n_rows <= SAMPLE:  # Short columns are quicker together, and remember their cuts. Long ones take a thread.
+        blind_features([column for column, _ in tasks], TERTILES)
     with column_workers(cohort):
         made = run(_column_items, None, tasks)
     return [item for items, _ in made for item in items], {column.name: column for _, column in made}
@@ -65,18 +68,15 @@ def column_workers(cohort: Cohort) -> AbstractContextManager[None]:
     return workers(jobs=1 if one_at_a_time else None)
 
 
-def with_states(column: Column, n_bins: int) -> tuple[Feature, Column]:
-    if isinstance(column, Category):
-        return column.feature, column
-    return column.binned(partial(feature_of, n_bins=n_bins))
-
-
 def _column_items(_: None, task: tuple[Column, ColumnSettings]) -> tuple[list[Item], Column]:
     column, settings = task
     is_target = settings.role == "target"
     if is_target and isinstance(column, Category) and column.recorded:
         return [], column
-    feature, column = with_states(column, 2 if is_target else TERTILES)
+    if isinstance(column, Category):
+        feature = column.feature
+    else:
+        feature, column = column.binned(partial(feature_of, n_bins=2 if is_target else TERTILES))
     counts = count_states(column.states(feature), feature.n_states).tolist()
     parts: list[tuple[int, ...]] = [(state,) for state, count in enumerate(counts) if count]
     ill = _ill_states(column, feature, counts, settings) if is_target else None
