@@ -131,4 +131,5 @@ def test_a_case_control_samples_shares_are_not_given_as_risks():
     blocks = walk(best_rules(analyze_rules(patients(), study), Names(study)))
     records = [plain(block.text) for block in blocks if isinstance(block, Paragraph)][1::2]
     assert records
-    assert all("overall" not in record and "at the true share of cases" in record for record in records)
+    assert all("at the true share of cases" in record for record in records)
+    assert any("against 2% overall" in record or "against 98% overall" in record for record in records)

@@ -6,7 +6,6 @@ end, on a small simulated cohort.
 """
 
 import threading
-from importlib import import_module
 from pathlib import Path
 
 from plaindx.counting.processes import collect_seldom, serve, spares
@@ -44,7 +43,6 @@ def _get_ready() -> None:
     on = catalogue.training(cohort, y, 2, study, positive=1)
     for candidate in catalogue.candidates_for(study, len(cohort.columns))[0]:
         catalogue.fit_all([candidate], on)[candidate.name].predict_proba(cohort)
-    import_module("plaindx.report.figures")
 
 
 if __name__ == "__main__":

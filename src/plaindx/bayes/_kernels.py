@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import kernel, lean_kernel, subroutine
+from plaindx.counting.jit import kernel, subroutine
 
 _DOUBLINGS = 10
-_BLOCK = 4096
 
 
 @subroutine
@@ -29,27 +28,20 @@ def _find_cells(data: Any, family: Any, first_row: int, cells: Any) -> None:
 
 
 @subroutine
-def _count(data: Any, family: Any, cells: Any, n_cells: int) -> Any:
-    counts = np.empty(n_cells + 1, np.int32)  # The first takes the rows that lack part of the family.
+def _count(data: Any, family: Any, cells: Any, counts: Any, totals: Any) -> None:
+    """Fill the family's table of `counts`, and the `totals` of its rows. A first count is for those who lack a part."""
     for cell in range(len(counts)):
         counts[cell] = 0
-    n_rows = data.codes.shape[1]
-    for first in range(0, n_rows, _BLOCK):
+    n_rows, size = data.codes.shape[1], data.sizes[family[0]]
+    for first in range(0, n_rows, len(cells)):
         block = cells[: n_rows - first]
         _find_cells(data, family, first, block)
         for row in range(len(block)):
             counts[np.uint32(block[row] + 1)] += 1
-    return counts[1:]
-
-
-@subroutine
-def _row_sums(counts: Any, size: int) -> Any:
-    sums = np.empty(len(counts) // size, np.int32)
-    for row in range(len(sums)):
-        sums[row] = 0
+    for row in range(len(totals)):
+        totals[row] = 0
         for state in range(size):
-            sums[row] += counts[row * size + state]
-    return sums
+            totals[row] += counts[1 + row * size + state]
 
 
 @subroutine
@@ -73,18 +65,21 @@ def _best_strength(counts: Any, totals: Any, base: Any, base_totals: Any, smooth
 
 
 @kernel
-def estimate_tables(data: Any, tables: Any, smoothing: float, tasks: Any) -> None:
-    """Fill the table of each family in `tasks`, as `parameters` describes."""
-    cells = np.empty(_BLOCK, np.int32)
+def estimate_tables(data: Any, tables: Any, smoothing: float, tasks: Any, cells: Any, room: Any) -> None:
+    """Fill the table of each family in `tasks`, as `parameters` describes.
+
+    `cells` is room for a block of rows. `room` has four rows, each one longer than the largest table.
+    """
     for task in tasks:
         family, table = tables.families[task], tables.values[tables.starts[task] : tables.starts[task + 1]]
         size, n_base = data.sizes[family[0]], 2 if len(family) > 1 and family[1] == 0 else 1
-        base = _count(data, family[:n_base], cells, size * (data.sizes[0] if n_base == 2 else 1))
-        base_totals = _row_sums(base, size)
+        base_totals = room[1, : data.sizes[0] if n_base == 2 else 1]
+        _count(data, family[:n_base], cells, room[0, : size * len(base_totals) + 1], base_totals)
+        base = room[0, 1 : size * len(base_totals) + 1]
         counts, totals, strength, share = base, base_totals, 1.0, 0.0
         if len(table) > len(base):
-            counts = _count(data, family, cells, len(table))
-            totals, share = _row_sums(counts, size), 1.0
+            counts, totals, share = room[2, 1 : len(table) + 1], room[3, : len(table) // size], 1.0
+            _count(data, family, cells, room[2, : len(table) + 1], totals)
             strength = _best_strength(counts, totals, base, base_totals, smoothing)
         per_base = len(table) // len(base)
         for row in range(len(totals)):
@@ -96,17 +91,19 @@ def estimate_tables(data: Any, tables: Any, smoothing: float, tasks: Any) -> Non
 
 
 @kernel
-def try_tables(data: Any, tables: Any, beliefs: Any, keep: bool, hits: Any, losses: Any) -> None:
+def try_tables(
+    data: Any, tables: Any, beliefs: Any, keep: bool, hits: Any, losses: Any, cells: Any, weighed: Any
+) -> None:
     """Weigh `beliefs` (classes × rows) by each table, whose first parent is the class; with `keep`, one after another.
 
     Notes each table's right answers, and each row's Brier score. A row that lacks part of the family is not changed.
+    `cells` is room for a number per row, and `weighed` for one per class.
     """
     n_classes, n_rows = beliefs.shape
-    cells, weighed = np.empty(n_rows, np.int32), np.empty(n_classes, np.float64)
     for task in range(len(tables.families)):
         table = tables.values[tables.starts[task] : tables.starts[task + 1]]
         stride = len(table) // n_classes
-        _find_cells(data, tables.families[task], np.int64(0), cells)
+        _find_cells(data, tables.families[task], 0, cells)
         for row in range(n_rows):
             truth, total, squares, best, highest = data.codes[0, row] - 1, 0.0, 0.0, 0, -1.0
             for label in range(n_classes):
@@ -149,15 +146,13 @@ def _drain(rows: Any, members: Any, counts: Any, terms: Any, sums: Any) -> None:
 
 
 @kernel
-def sum_terms(rows: Any, order: Any, groups: Any, terms: Any, sums: Any) -> None:
+def sum_terms(rows: Any, order: Any, groups: Any, terms: Any, sums: Any, counts: Any) -> None:
     """Σ n log n over the counts of each state: by group and class in `sums[0]`, and by group in `sums[1]`.
 
     `order` lists the rows by group and then class, and `groups` is in that order.
-    A count of 1 adds nothing, so a row that is alone is passed over.
+    A count of 1 adds nothing, so a row that is alone is passed over. `counts` is like `sums`, and all zero.
     """
-    in_class, in_group = np.empty(sums.shape[1], np.uint32), np.empty(sums.shape[1], np.uint32)
-    for at in range(len(in_class)):
-        in_class[at] = in_group[at] = 0
+    in_class, in_group = counts[0], counts[1]
     class_start = group_start = 0
     for stop in range(1, len(order) + 1):
         group_ends = stop == len(order) or groups[stop] != groups[stop - 1]
@@ -179,7 +174,7 @@ def sum_terms(rows: Any, order: Any, groups: Any, terms: Any, sums: Any) -> None
         class_start, group_start = stop, stop if group_ends else group_start
 
 
-@lean_kernel
+@kernel
 def add_by_row(data: Any, logs: Any, own_logs: Any, scores: Any, own_scores: Any) -> None:
     """Add to each row's `scores` the `logs` of its known findings, and to `own_scores` their `own_logs` in its class.
 
@@ -198,7 +193,7 @@ def add_by_row(data: Any, logs: Any, own_logs: Any, scores: Any, own_scores: Any
         first += data.sizes[node]
 
 
-@lean_kernel
+@kernel
 def add_by_state(data: Any, errors: Any, own_errors: Any, sums: Any, own_sums: Any) -> None:
     """The reverse of `add_by_row`: sum the rows' `errors` by state, and their `own_errors` by state and class."""
     first, classes = -1, data.codes[0]

@@ -1,6 +1,6 @@
 """A cohort as the one matrix that the Bayesian learners count: the class, then a node for each finding."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,9 +34,9 @@ class Findings(NamedTuple):
     def names(self) -> list[str]:
         return [node.name for node in self.nodes]
 
-    def places(self, names: Iterable[str]) -> list[int]:
+    def places(self, names: Collection[str]) -> list[int]:
         """The nodes of those names that have one."""
-        places = {node.name: place for place, node in enumerate(self.nodes)}
+        places = {node.name: place for place, node in enumerate(self.nodes)} if names else {}
         return [places[name] for name in names if name in places]
 
     def keeping(self, places: Sequence[int]) -> "Findings":

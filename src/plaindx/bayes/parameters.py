@@ -16,6 +16,8 @@ from plaindx.counting.tables import Nodes, Scores, States, in_shares, padded
 
 Parents = Sequence[Sequence[int]]
 
+_BLOCK = 4096  # Rows that are counted at a time.
+
 
 class FlatTables(NamedTuple):
     """The table of `families[i]` is `values[starts[i]:starts[i + 1]]`."""
@@ -29,10 +31,15 @@ def estimate(data: States, families: Nodes, smoothing: float) -> FlatTables:
     from plaindx.bayes._kernels import estimate_tables
 
     starts = np.zeros(len(families) + 1, np.int64)
-    np.where(families < 0, 1, data.sizes[families]).prod(axis=1).cumsum(out=starts[1:])
+    sizes = np.where(families < 0, 1, data.sizes[families]).prod(axis=1)
+    sizes.cumsum(out=starts[1:])
     tables = FlatTables(families, starts, np.empty(starts[-1]))
-    n_cells = len(families) * data.n_rows
-    in_shares(lambda tasks: estimate_tables(data, tables, float(smoothing), tasks), len(families), n_cells)
+
+    def fill(tasks: Nodes) -> None:
+        room = np.empty(_BLOCK, np.int32), np.empty((4, sizes.max(initial=0) + 1), np.int32)
+        estimate_tables(data, tables, float(smoothing), tasks, *room)
+
+    in_shares(fill, len(families), len(families) * data.n_rows)
     return tables
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import lean_kernel, subroutine
+from plaindx.counting.jit import kernel, subroutine
 
 _SLACK = 0.15  # How far a quantile may move toward a round number, as a share of one bin's patients.
 _TIE = 1e-9
 
 
-@lean_kernel
+@kernel
 def roundest(low: float, high: float, near: float) -> float:
     """The number with the fewest digits that is above `low` and at most `high`; of several, the nearest to `near`."""
     top = min(math.floor(math.log10(max(abs(low), abs(high)))), 300)
@@ -38,7 +38,7 @@ def _count_below(ordered: Any, value: float) -> int:
     return low
 
 
-@lean_kernel
+@kernel
 def quantile_cuts(block: Any, starts: Any, cuts: Any) -> None:
     """Write the cuts of each row of `block`, which rises and ends in any NaN, at the start of that row of `cuts`.
 
@@ -88,7 +88,7 @@ def _spread(counts: Any, terms: Any) -> tuple[float, int]:
     return n_present * (terms[n_rows] - parts) / n_rows, n_present
 
 
-@lean_kernel
+@kernel
 def mdl_cut(ordered: Any, classes: Any, terms: Any, slack: float, gains: Any, counts: Any) -> tuple[float, int]:
     """The best cut, and the rows below it: 0 if it does not pay. It may lose `slack` bits for a rounder number.
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from plaindx.counting.jit import lean_kernel
+from plaindx.counting.jit import kernel
 
 Floats = NDArray[np.float64]
 Ranks = NDArray[np.uint32]
@@ -11,7 +11,7 @@ Ranks = NDArray[np.uint32]
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@lean_kernel
+@kernel
 def number_by_first_sight(numbers: Floats, slots: NDArray[np.uint16], distinct: Floats, ranks: Ranks) -> int:
     """Count the distinct values, listing them from place 1. Returns -1 once `distinct` is full."""
     mask, count = np.uint64(len(slots) - 1), 0
@@ -33,7 +33,7 @@ def number_by_first_sight(numbers: Floats, slots: NDArray[np.uint16], distinct: 
     return count
 
 
-@lean_kernel
+@kernel
 def renumber(order: NDArray[np.intp], spare: NDArray[np.uint16], ranks: Ranks) -> None:
     spare[0] = 0
     for place in range(len(order)):
@@ -42,7 +42,7 @@ def renumber(order: NDArray[np.intp], spare: NDArray[np.uint16], ranks: Ranks) -
         ranks[row] = spare[ranks[row]]
 
 
-@lean_kernel
+@kernel
 def pack(numbers: Floats, row_mask: int, words: NDArray[np.int64]) -> int:
     """A word per known number, which sorts as the number does and ends in its row."""
     count = 0
@@ -53,7 +53,7 @@ def pack(numbers: Floats, row_mask: int, words: NDArray[np.int64]) -> int:
     return count
 
 
-@lean_kernel
+@kernel
 def rank_sorted(rows: NDArray[np.int64], values: Floats, ranks: Ranks) -> int:
     """Moves the distinct values to the front, and counts them."""
     count, previous = 0, np.nan

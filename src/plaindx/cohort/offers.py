@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plaindx.cohort.audit.headings import Heading, heading_of, word_set, words_of
+from plaindx.cohort.audit.headings import SITES, Heading, heading_of, word_set, words_of
 from plaindx.cohort.bins import quantile_cuts
 from plaindx.cohort.columns import Category, Column, Number
 from plaindx.cohort.outcome import Target
@@ -15,8 +15,7 @@ from plaindx.study import Study
 from plaindx.study.design import CARD_LINES, CARD_POINTS
 
 MOST_LEVELS = 12
-_SITES = word_set("site centre center hospital clinic affiliation")
-_GROUPS = _SITES | word_set("sex gender race ethnicity")
+_GROUPS = SITES | word_set("sex gender race ethnicity")
 _CHOSEN = {
     "max_items": "as chosen for this table",
     "min_support": "as chosen for this table; unset, it is lower for a rare diagnosis",
@@ -69,7 +68,7 @@ def _design_offers(prepared: Prepared, study: Study) -> Iterator[Offer]:
         yield Offer("holdout", f"{_quoted(dates[0])} >= '2020-01-01'", "these rows only test")
     if groups:
         yield Offer("subgroups", groups[:3], "held-out figures for each of their levels")
-    site = next((name for name in groups if _SITES.intersection(words_of(name))), "hospital")
+    site = next((name for name in groups if SITES.intersection(words_of(name))), "hospital")
     yield Offer("site", site, "each site is held out in turn")
     yield Offer("stages", ["bedside", "laboratory", "imaging"], "earliest first; then give each finding its stage")
     yield Offer("seed", study.design.seed, "fixes the folds")

@@ -18,7 +18,6 @@ from typing import Any
 
 import numba
 from numba.core import caching, compiler, serialize
-from numba.core.runtime import rtsys
 from numba.misc.appdirs import user_cache_dir
 
 from plaindx import __version__
@@ -34,7 +33,6 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """The compiled kernel, or None if it has to be compiled."""
-        rtsys.initialize(target_context)  # Compiled code needs the allocator, and none of the compiler.
         for path in self._places(sig, target_context.codegen()):
             with suppress(Exception):  # A file that is cut off raises errors of many types as it is unpickled.
                 return compiler.CompileResult._rebuild(target_context, *pickle.loads(path.read_bytes()))

@@ -6,40 +6,41 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 from plaindx.counting.compiled import KernelCache
+from plaindx.counting.pipeline import Pipeline
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+# Without `_nrt`, compiled code counts no references to its arrays. It is shorter and faster, but cannot allocate.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+    "pipeline_class": Pipeline,
+}
 
 instruction: Any = intrinsic  # Callers leave out an intrinsic's first parameter, which type checkers cannot know.
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first call. Keep to one signature: a read-only array is another type than a writable one."""
+    """Compile on first call. Keep to one signature: a read-only array is another type than a writable one.
+
+    A kernel makes no array, so its caller gives it room for its work and its results.
+    """
     compiled: Any = numba.njit(function, **_OPTIONS)
     compiled._cache = KernelCache(function)
     return compiled
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
-    """A part that only kernels of the same file call. It compiles faster, having no entry from Python."""
-    return numba.njit(function, **_INTERNAL)
-
-
-def lean_kernel(function: Callable[..., Any]) -> Any:
-    """A kernel that allocates nothing, and so need not count references to its arrays. Its subroutines inherit that."""
-    compiled = kernel(function)
-    compiled.targetoptions["_nrt"] = False
-    return compiled
+    """A part that only kernels of the same file call."""
+    return register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """A subroutine of a lean kernel that LLVM must inline."""
-    compiled = subroutine(function)
-    compiled.targetoptions.update(_nrt=False, forceinline=True)
-    return compiled
+    """A subroutine that LLVM must inline."""
+    return register_jitable(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
 @instruction

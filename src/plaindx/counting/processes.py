@@ -15,6 +15,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -98,6 +99,15 @@ class Spares:
             return function(shared, task)
 
         return anywhere
+
+    def preload(self, module: str) -> None:
+        """Have the idle processes begin to import a module that later tasks will need. This returns at once."""
+        for _ in range(self._idle.qsize()):
+            self.sharing(_begin_import, None)(None, module)
+
+
+def _begin_import(_: None, module: str) -> None:
+    threading.Thread(target=import_module, args=(module,), daemon=True).start()
 
 
 spares = Spares()  # Only the command line starts any.

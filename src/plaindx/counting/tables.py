@@ -99,6 +99,19 @@ def entropy_terms(largest: int) -> Scores:
     return terms
 
 
+def tally(states: NDArray[np.uint16], starts: NDArray[np.intp], values: Scores) -> Scores:
+    """For each state of each finding, the sum of its patients' rows of `values`.
+
+    `states` has a row per finding and a column per patient. State s of finding f gives row `starts[f] + s` of the
+    result, and `starts` ends with the number of those rows.
+    """
+    from plaindx.counting import tables_kernels
+
+    sums = np.zeros((starts[-1], values.shape[1]))
+    tables_kernels.tally(states, starts, values, sums)
+    return sums
+
+
 def in_shares(work: Callable[[Nodes], Any], n_tasks: int, n_cells: int) -> None:
     """Call `work` on interleaved shares of the tasks: on threads if it reads enough cells to be worth it."""
     threads = thread_count() if n_cells >= _THREADED_CELLS else 1
@@ -138,7 +151,11 @@ class Tables:
         pairs, pools, subsets = (np.ascontiguousarray(array, np.int64) for array in (pairs, pools, subsets))
         tests = _Tests(pairs, pools, subsets, self.max_cells, np.full(len(pairs), -1, np.int64))
         n_cells = len(pairs) * len(subsets) * self.data.n_rows
-        in_shares(lambda tasks: find_separators(self.data, tests, tasks, self._work(0)), len(pairs), n_cells)
+
+        def find(tasks: Nodes) -> None:
+            find_separators(self.data, tests, tasks, self._work(0), np.empty(subsets.shape[1] + 1, np.int64))
+
+        in_shares(find, len(pairs), n_cells)
         return tests.found
 
     def _score(self, families: Nodes, wanted: NDArray[np.bool_], measure: int, *, mirrored: bool) -> Scores:
@@ -181,5 +198,9 @@ class Tables:
         bits, by_class = np.zeros((starts[-1], words[-1]), np.uint64), np.zeros((starts[-1], sizes[0]), np.int64)
         index = _Index(bits, starts, words, by_class, np.zeros(len(sizes), np.bool_))
         order = codes[0].argsort(kind="stable")
-        in_shares(lambda nodes: fill_index(self.data, order, in_class, index, nodes), len(sizes), codes.size)
+
+        def fill(nodes: Nodes) -> None:
+            fill_index(self.data, order, in_class, index, nodes, np.empty(BIT_STATES + 1, np.uint64))
+
+        in_shares(fill, len(sizes), codes.size)
         return index

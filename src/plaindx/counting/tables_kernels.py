@@ -12,9 +12,30 @@ _ROWS_PER_RANGE = 4.0  # The same for starting on the words of one class.
 
 
 @kernel
-def fill_index(data: Any, order: Any, in_class: Any, index: Any, nodes: Any) -> None:
-    """The bitsets of `nodes`. `order` lists the rows by class."""
-    word = np.empty(BIT_STATES + 1, np.uint64)
+def tally(states: Any, starts: Any, values: Any, sums: Any) -> None:
+    """Add each patient's row of `values` into the slot of their state, for every finding.
+
+    One column and two have loops of their own, since so short an inner loop would take half of the time.
+    """
+    for finding in range(len(states)):
+        own, table = states[finding], sums[starts[finding] :]
+        if values.shape[1] == 1:
+            for row in range(len(own)):
+                table[own[row], 0] += values[row, 0]
+        elif values.shape[1] == 2:
+            for row in range(len(own)):
+                table[own[row], 0] += values[row, 0]
+                table[own[row], 1] += values[row, 1]
+        else:
+            for row in range(len(own)):
+                state = own[row]
+                for column in range(values.shape[1]):
+                    table[state, column] += values[row, column]
+
+
+@kernel
+def fill_index(data: Any, order: Any, in_class: Any, index: Any, nodes: Any, word: Any) -> None:
+    """The bitsets of `nodes`. `order` lists the rows by class. `word` is room for a word per state."""
     for node in nodes:
         codes, first, size = data.codes[node], index.starts[node], data.sizes[node]
         if size > BIT_STATES:
@@ -208,9 +229,11 @@ def score_additions(data: Any, index: Any, question: Any, tasks: Any, work: Any)
 
 
 @kernel
-def find_separators(data: Any, tests: Any, tasks: Any, work: Any) -> None:
-    """For each pair in `tasks`, note the first subset of its pool given which the two are independent."""
-    family = np.empty(tests.subsets.shape[1] + 1, np.int64)
+def find_separators(data: Any, tests: Any, tasks: Any, work: Any, family: Any) -> None:
+    """For each pair in `tasks`, note the first subset of its pool given which the two are independent.
+
+    `family` is room for a subset and one node more.
+    """
     for task in tasks:
         family[0], other = tests.pairs[task, 0], tests.pairs[task, 1]
         height, size = data.sizes[family[0]], data.sizes[other]

@@ -1,6 +1,7 @@
 """All that is asked about the targets: a comparison of models at each stage of each."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -74,12 +75,16 @@ class _Stage:
     circular: Contest | None
 
 
-def evaluate_targets(prepared: Prepared, study: Study) -> list[TargetResult]:
-    """Compare models at every stage of every target, and give all their figures."""
+def evaluate_targets(prepared: Prepared, study: Study, after_folds: Callable[[], None]) -> list[TargetResult]:
+    """Compare models at every stage of every target, and give all their figures.
+
+    `after_folds` is called once the models are fitted, and the spare processes have nothing more to do here.
+    """
     problems = [problem_for(prepared, target, study) for target in prepared.targets.values()]
     stages = [_stage(prepared, problem, name) for problem in problems if problem for name in prepared.stages]
     contests = [contest for stage in stages for contest in (stage.contest, stage.circular) if contest]
     standings = dict(zip(contests, hold_contests(contests), strict=True))
+    after_folds()
     described = iter(run(_describe, (prepared, standings), stages, label="Testing the choice of model"))
     results = []
     for target, problem in zip(prepared.targets.values(), problems, strict=True):

@@ -13,12 +13,13 @@ from plaindx.counting.jit import kernel, subroutine
 
 _CLEAR_TURN = 2.0  # The log likelihood by which a U, or a peak, must beat both a rising and a falling shape.
 _ROUNDS = 12  # Bands are joined at a price that doubles so many times, so that the closest are joined first.
+_ORIGINAL, _FITTED, _STARTS, _SIZES, _MEANS, N_ROWS = range(6)  # The rows of the working memory of `straighten`.
 
 
 @subroutine
-def _monotone(effects: Any, counts: Any, first: int, end: int, sign: int, fitted: Any) -> None:
+def _monotone(effects: Any, counts: Any, first: int, end: int, sign: int, work: Any) -> None:
     """Least squares for the states from `first` up to `end`, rising or falling, by pooling adjacent violators."""
-    starts, sizes, means, top = np.empty(end + 1, np.intp), np.empty(end), np.empty(end), -1
+    fitted, starts, sizes, means, top = work[_FITTED], work[_STARTS], work[_SIZES], work[_MEANS], -1
     for state in range(first, end):
         top += 1
         starts[top], sizes[top], means[top] = state, counts[state], effects[state]
@@ -28,19 +29,19 @@ def _monotone(effects: Any, counts: Any, first: int, end: int, sign: int, fitted
             means[top] += (means[top + 1] - means[top]) * sizes[top + 1] / sizes[top]
     starts[top + 1] = end
     for band in range(top + 1):
-        for state in range(starts[band], starts[band + 1]):
+        for state in range(np.int64(starts[band]), np.int64(starts[band + 1])):
             fitted[state] = means[band]
 
 
 @kernel
-def straighten(effects: Any, counts: Any, curvatures: Any, direction: int, signs: Any) -> None:
+def straighten(effects: Any, counts: Any, curvatures: Any, direction: int, signs: Any, work: Any) -> None:
     """Replace each class's row of `effects` by the closest that rises, falls, or clearly turns once.
 
     A `direction` of 1 or -1 allows only a rise or a fall. `signs[column, state]` becomes 1 where the shape may rise
-    from that state to the next, and -1 where it may fall.
+    from that state to the next, and -1 where it may fall. `work` has a column per state, and one more.
     """
     n_states = len(counts)
-    fitted, original = np.empty(n_states), np.empty(n_states)
+    fitted, original = work[_FITTED], work[_ORIGINAL]
     for column in range(len(effects)):
         for state in range(n_states):
             original[state] = effects[column, state]
@@ -54,8 +55,8 @@ def straighten(effects: Any, counts: Any, curvatures: Any, direction: int, signs
                 if sign * original[state] > sign * original[top]:
                     top = state
             turn = top + 1 if turns else n_states
-            _monotone(original, counts, 0, turn, sign, fitted)
-            _monotone(original, counts, turn, n_states, -sign, fitted)
+            _monotone(original, counts, 0, turn, sign, work)
+            _monotone(original, counts, turn, n_states, -sign, work)
             lost = _CLEAR_TURN if turns else 0.0
             for state in range(n_states):
                 lost += curvatures[column, state] * (fitted[state] - original[state]) ** 2 / 2
@@ -67,10 +68,13 @@ def straighten(effects: Any, counts: Any, curvatures: Any, direction: int, signs
 
 
 @kernel
-def join(effects: Any, counts: Any, curvatures: Any, price: float) -> None:
-    """Give neighbouring states their mean effect, wherever that loses less log likelihood than `price`."""
+def join(effects: Any, sizes: Any, stiffness: Any, ends: Any, price: float) -> None:
+    """Give neighbouring states their mean effect, wherever that loses less log likelihood than `price`.
+
+    Each state begins as a band. `sizes`, `stiffness` and `ends` are the bands' counts, their curvatures and the states
+    that follow them, and are overwritten.
+    """
     n_columns, n_bands = effects.shape
-    ends, sizes, stiffness = np.arange(1, n_bands + 1), counts.copy(), curvatures.copy()
     for doubling in range(_ROUNDS + 1):
         top = 0
         for band in range(1, n_bands):
@@ -78,7 +82,7 @@ def join(effects: Any, counts: Any, curvatures: Any, price: float) -> None:
             for column in range(n_columns):
                 left, right = stiffness[column, top], stiffness[column, band]
                 lost += left * right / (left + right) * (effects[column, top] - effects[column, band]) ** 2 / 2
-            joins = lost < price / 2.0 ** (_ROUNDS - doubling)
+            joins = lost < price / (1 << (_ROUNDS - doubling))
             top += 0 if joins else 1
             size = sizes[band] + (sizes[top] if joins else 0.0)
             for column in range(n_columns):

@@ -9,13 +9,14 @@ from plaindx.counting.jit import inlined, kernel, subroutine
 
 _MOST_STEPS = 40
 _BITS, _MIXER = 11, np.uint64(0x9E3779B97F4A7C15)  # Of the hash by which a log odds is looked up.
+N_KNOWN = 2**_BITS
 _SETTLED = 1e-3  # Newton's method stops when its next step promises less log likelihood than this.
 
 
 @subroutine
-def _solve(matrix: Any, vector: Any, solution: Any) -> None:
-    """Gaussian elimination, which needs no pivots for a positive definite matrix."""
-    size, work = len(vector), matrix.copy()
+def _solve(work: Any, vector: Any, solution: Any) -> None:
+    """Gaussian elimination, which needs no pivots for the positive definite matrix in `work`, and overwrites it."""
+    size = len(vector)
     for row in range(size):
         solution[row] = vector[row]
     for pivot in range(size):
@@ -62,16 +63,16 @@ def _add_patients(
 
 
 @kernel
-def regress(values: Any, taught: Any, ridges: Any, coefficients: Any, chances: Any) -> float:
+def regress(values: Any, taught: Any, ridges: Any, coefficients: Any, chances: Any, room: Any, known: Any) -> float:
     """Move `coefficients` to the least cross-entropy from `taught` plus a penalty, and return that sum.
 
     The penalty on coefficients b is b · ridges · b / 2.
     `values` has a row per patient and a column per coefficient. `chances` receives the fitted probabilities.
+    `room` has a column per coefficient and two rows more. A card gives few different log odds, so each is remembered
+    in one of the `N_KNOWN` rows of `known`, with its chance and its log(1 + odds).
     """
     size, least = len(coefficients), np.inf
-    slope, step, curvature = np.empty(size), np.zeros(size), np.empty((size, size))
-    # A card gives few different log odds, so each is remembered with its chance and its log(1 + odds).
-    known = np.empty((2**_BITS, 3))
+    slope, step, curvature = room[0], room[1], room[2:]
     for slot in range(len(known)):
         known[slot, 0] = np.nan
     for done in range(_MOST_STEPS):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import lean_kernel, subroutine
+from plaindx.counting.jit import kernel, subroutine
 
 ROUND, STEP = 1, 2  # Why a threshold was chosen.
 N_EDGES = 128  # More than any grid has thresholds, and a power of two for the binary search.
@@ -94,7 +94,7 @@ def _choose_step(below: Any, roundness: Any, clear: float, gains: Any, chosen: A
     return True
 
 
-@lean_kernel
+@kernel
 def choose_cuts(edges: Any, sizes: Any, block: Any, y: Any, clear: float, below: Any, work: Any, chosen: Any) -> None:
     """For each row of numbers in `block`, mark those of its `edges` that are chosen as `ROUND` or `STEP`.
 

@@ -8,31 +8,14 @@ their own for two classes, where a loop over one column would take half of the t
 import math
 from typing import Any
 
-import numpy as np
-
 from plaindx.counting.jit import kernel, subroutine
-from plaindx.points.layout import BENDS, FREEDOM, MAIN, OCCAM, SQUARES, Design, Fit
+from plaindx.points.layout import BENDS, FREEDOM, MAIN, OCCAM, SQUARES, Design, Fit, Room
 
 _LONGEST_STEP = 1.0  # In log odds. Newton's step overshoots where a class is nearly absent from a state.
 _SOFTMAX_RATE = 0.7  # Classes step at once, each blind to the others, which can double the step.
 _TINY = 1e-12
 # The rows of `work`: per state, the log likelihood's derivatives and the change in log odds; per coefficient, its step.
 _SLOPE, _CURVATURE, _CHANGE, _STEP = range(4)
-
-
-@kernel
-def tally(states: Any, starts: Any, values: Any, sums: Any) -> None:
-    """Add each patient's row of `values` into the slot of their state, for every finding."""
-    for finding in range(len(states)):
-        own, table = states[finding], sums[starts[finding] :]
-        if values.shape[1] == 1:
-            for row in range(len(own)):
-                table[own[row], 0] += values[row, 0]
-        else:
-            for row in range(len(own)):
-                state = own[row]
-                for column in range(values.shape[1]):
-                    table[state, column] += values[row, column]
 
 
 @kernel
@@ -92,18 +75,20 @@ def _record(summary: Any, coefficient: float, curvature: float, penalty: float) 
 
 
 @subroutine
-def _step_terms(basis: Any, first: int, coefficients: Any, penalties: Any, work: Any, summary: Any) -> None:
+def _step_terms(
+    basis: Any, first: int, coefficients: Any, penalties: Any, work: Any, n_slots: int, summary: Any
+) -> None:
     """One Newton step for each term in turn. `coefficients` has a cell per term, the constant's being unused."""
     slope, curvature, change, steps = work[_SLOPE], work[_CURVATURE], work[_CHANGE], work[_STEP]
     for term in range(1, len(coefficients)):
         part = MAIN if term == 1 else BENDS
         pull, stiffness = -penalties[part] * coefficients[term], 0.0
-        for state in range(len(slope)):
+        for state in range(n_slots):
             value = basis[term, first + state]
             pull += value * slope[state]
             stiffness += value * value * curvature[state]
         steps[term] = pull / (stiffness + penalties[part])
-        for state in range(len(slope)):
+        for state in range(n_slots):
             moved = steps[term] * basis[term, first + state]
             change[state] += moved
             slope[state] -= moved * curvature[state]
@@ -115,10 +100,10 @@ def _step_levels(counts: Any, coefficients: Any, penalty: float, work: Any, summ
     """One Newton step for all levels, with a Lagrange multiplier that keeps the patients' mean effect at zero."""
     slope, curvature, change, steps = work[_SLOPE], work[_CURVATURE], work[_CHANGE], work[_STEP]
     drift, give = 0.0, _TINY
-    for state in range(1, len(slope)):
+    for state in range(1, len(counts)):
         drift += counts[state] * (slope[state] - penalty * coefficients[state]) / (curvature[state] + penalty)
         give += counts[state] * counts[state] / (curvature[state] + penalty)
-    for state in range(1, len(slope)):
+    for state in range(1, len(counts)):
         stiffness = curvature[state] + penalty
         steps[state] = (slope[state] - penalty * coefficients[state] - counts[state] * drift / give) / stiffness
         change[state] += steps[state]
@@ -128,31 +113,31 @@ def _step_levels(counts: Any, coefficients: Any, penalty: float, work: Any, summ
 
 
 @subroutine
-def _step_intercept(work: Any) -> float:
+def _step_intercept(work: Any, n_slots: int) -> float:
     slope, curvature, change = work[_SLOPE], work[_CURVATURE], work[_CHANGE]
     pull, stiffness = 0.0, _TINY
-    for state in range(len(slope)):
+    for state in range(n_slots):
         pull += slope[state]
         stiffness += curvature[state]
-    for state in range(len(slope)):
+    for state in range(n_slots):
         change[state] += pull / stiffness
         slope[state] -= pull / stiffness * curvature[state]
     return pull / stiffness
 
 
 @subroutine
-def _propose(design: Design, fit: Fit, finding: int, column: int, work: Any) -> float:
+def _propose(design: Design, fit: Fit, finding: int, column: int, work: Any, n_slots: int) -> float:
     """Fill `work` with one class's step for one finding, and return the log likelihood that it should gain."""
     first, n_terms = design.starts[finding], design.n_terms[finding]
     coefficients, penalties, summary = fit.coefficients[column], fit.penalties[finding], fit.summaries[finding]
-    _step_intercept(work)
+    _step_intercept(work, n_slots)
     if n_terms:
-        _step_terms(design.basis, first, coefficients[first : first + n_terms + 1], penalties, work, summary)
+        _step_terms(design.basis, first, coefficients[first : first + n_terms + 1], penalties, work, n_slots, summary)
     else:
-        _step_levels(design.counts[first:], coefficients[first:], penalties[MAIN], work, summary[MAIN])
-    _step_intercept(work)
+        _step_levels(design.counts[first : first + n_slots], coefficients[first:], penalties[MAIN], work, summary[MAIN])
+    _step_intercept(work, n_slots)
     gain = 0.0
-    for state in range(work.shape[1]):
+    for state in range(n_slots):
         change, step = work[_CHANGE, state], work[_STEP, state]
         penalty = penalties[BENDS] if n_terms and state > 1 else penalties[MAIN]
         gain += work[_CURVATURE, state] * change * change + penalty * step * step
@@ -160,9 +145,9 @@ def _propose(design: Design, fit: Fit, finding: int, column: int, work: Any) -> 
 
 
 @subroutine
-def _accept(fit: Fit, first: int, column: int, work: Any, factors: Any) -> None:
+def _accept(fit: Fit, first: int, column: int, work: Any, n_slots: int, factors: Any) -> None:
     """Take the step, shortened if it is long, and note the factor by which it multiplies each state's odds."""
-    change = work[_CHANGE]
+    change = work[_CHANGE, :n_slots]
     rate = 1.0 if len(fit.intercepts) == 1 else _SOFTMAX_RATE
     for state in range(len(change)):
         if abs(change[state]) * rate > _LONGEST_STEP:
@@ -175,21 +160,23 @@ def _accept(fit: Fit, first: int, column: int, work: Any, factors: Any) -> None:
 
 
 @kernel
-def sweep(design: Design, fit: Fit, findings: Any, accept: bool, gains: Any) -> None:
+def sweep(design: Design, fit: Fit, findings: Any, accept: bool, gains: Any, room: Room) -> None:
     """Propose a step for each finding in turn, add to its gain and its summary, and take the step if `accept`."""
+    sums, factors, work = room
     for place in range(len(findings)):
         finding = findings[place]
         first, n_slots = design.starts[finding], design.starts[finding + 1] - design.starts[finding]
-        sums, work = np.zeros((2, n_slots, len(fit.intercepts))), np.empty((4, n_slots))
-        factors = np.empty((n_slots, len(fit.intercepts)))
+        for state in range(n_slots):
+            for column in range(len(fit.intercepts)):
+                sums[0, state, column] = sums[1, state, column] = 0.0
         _expect(design.states[finding], fit.odds, fit.shares, sums)
         for column in range(len(fit.intercepts)):
             for state in range(n_slots):
                 work[_SLOPE, state] = fit.observed[first + state, column] - sums[0, state, column]
                 work[_CURVATURE, state] = sums[1, state, column]
                 work[_CHANGE, state] = work[_STEP, state] = 0.0
-            gains[place] += _propose(design, fit, finding, column, work)
+            gains[place] += _propose(design, fit, finding, column, work, n_slots)
             if accept:
-                _accept(fit, first, column, work, factors)
+                _accept(fit, first, column, work, n_slots, factors)
         if accept:
             _multiply(design.states[finding], factors, fit.odds, fit.shares)

@@ -36,7 +36,7 @@ class Shape(NamedTuple):
     def joined(self, price: float) -> Floats:
         """The effects, made equal in neighbouring states that are not worth `price` in log likelihood to tell apart."""
         effects = self.effects.copy()
-        _band_kernels.join(effects, self.counts, self.curvatures, price)
+        _band_kernels.join(effects, self.counts.copy(), self.curvatures.copy(), np.arange(len(self.slots)) + 1, price)
         return effects
 
     def n_lines(self, points: Floats) -> int:
@@ -59,5 +59,6 @@ def shape_of(design: Design, finding: int, effects: Floats, curvatures: Floats, 
     own, counts = effects.take(slots, axis=1), design.counts[slots] + _TINY
     shape = Shape(slots, own, np.ones(own.shape), counts, curvatures.take(slots, axis=1) + _TINY)
     if design.n_terms[finding]:
-        _band_kernels.straighten(own, counts, shape.curvatures, direction, shape.signs)
+        work = np.empty((_band_kernels.N_ROWS, len(slots) + 1))
+        _band_kernels.straighten(own, counts, shape.curvatures, direction, shape.signs, work)
     return shape

@@ -65,7 +65,8 @@ class Change(NamedTuple):
 def _regressed(values: Floats, taught: Floats, ridges: Floats, start: Floats) -> tuple[Floats, float, Floats]:
     """The coefficients, loss and probabilities of a ridge logistic regression of `taught` on the columns."""
     coefficients, chances = start.copy(), np.empty(len(taught))
-    loss = _card_kernels.regress(values, taught, ridges, coefficients, chances)
+    room, known = np.zeros((len(start) + 2, len(start))), np.empty((_card_kernels.N_KNOWN, 3))
+    loss = _card_kernels.regress(values, taught, ridges, coefficients, chances, room, known)
     return coefficients, loss, chances
 
 

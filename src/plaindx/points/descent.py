@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from plaindx.counting.tables import tally
 from plaindx.points import _kernels
-from plaindx.points.design import tally
-from plaindx.points.layout import Design, Fit, Floats, Places
+from plaindx.points.layout import Design, Fit, Floats, Places, Room
 
 # A fit has settled when a sweep gains less than so much log likelihood, plus this share of its gain so far.
 _NEGLIGIBLE, _NEGLIGIBLE_SHARE = 0.02, 0.001
@@ -27,6 +27,8 @@ class Descent:
             shares=np.full(len(outcomes), share),
             summaries=np.zeros((len(penalties), 2, 3)),
         )
+        most = int(np.diff(design.starts).max(initial=0))
+        self._room = Room(np.empty((2, most, len(rates))), np.empty((most, len(rates))), np.empty((4, most)))
         self._baseline = self._log_likelihood()
 
     def promise(self, findings: Places) -> Floats:
@@ -47,7 +49,7 @@ class Descent:
     def _sweep(self, findings: Places, *, accept: bool) -> Floats:
         gains = np.zeros(len(findings))
         self.fit.summaries[findings] = 0
-        _kernels.sweep(self.design, self.fit, findings, accept, gains)
+        _kernels.sweep(self.design, self.fit, findings, accept, gains, self._room)
         return gains
 
     def _log_likelihood(self) -> float:

@@ -6,12 +6,12 @@ The size of each term sets its prior against the others': a term twice as large 
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category
 from plaindx.cohort.feature import Feature
 from plaindx.cohort.outcome import Classes
+from plaindx.counting.tables import tally
 from plaindx.points import _kernels
 from plaindx.points.cuts import features_of, sample_of
 from plaindx.points.layout import Design, Floats, Places
@@ -49,13 +49,6 @@ def design_of(cohort: Cohort, y: Classes, rows_per_patient: float) -> tuple[list
     _kernels.orthogonalise(design)
     basis[1] *= _trend_scales(starts, shares, basis[1])
     return features, design
-
-
-def tally(states: NDArray[np.uint16], starts: Places, values: Floats) -> Floats:
-    """For each slot, the sum of its patients' rows of `values`."""
-    sums = np.zeros((starts[-1], values.shape[1]))
-    _kernels.tally(states, starts, values, sums)
-    return sums
 
 
 def _is_ordered(cohort: Cohort, feature: Feature) -> bool:

@@ -43,3 +43,11 @@ class Fit(NamedTuple):
     odds: Floats  # patient, column
     shares: Floats  # patient
     summaries: Floats  # finding, part, measure
+
+
+class Room(NamedTuple):
+    """Working memory for a step on one finding, with as many states as the largest has."""
+
+    sums: Floats  # p or p(1 - p), state, column
+    factors: Floats  # state, column
+    work: Floats  # measure, state

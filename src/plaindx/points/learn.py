@@ -13,11 +13,12 @@ import numpy as np
 
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.outcome import Classes
+from plaindx.counting.tables import tally
 from plaindx.errors import PlaindxError
 from plaindx.points.bands import Shape, shape_of
 from plaindx.points.card import CardSearch
 from plaindx.points.cuts import sample_of
-from plaindx.points.design import design_of, tally
+from plaindx.points.design import design_of
 from plaindx.points.detailed import CANDIDATES, Path, Selection, projected
 from plaindx.points.full import fit_full
 from plaindx.points.layout import PRIOR_PATIENTS, Floats
@@ -76,6 +77,8 @@ class ScoreFitter:
         self._taught = self._full.probabilities[rows].T.copy()
         self._sampled, self._sampled_y = self._design.states.take(rows, axis=1), y[rows]
         self._sizes = np.bincount(y, minlength=n_classes)
+        order = np.argsort(-self._full.strengths, kind="stable").tolist()
+        self._strongest_first = [(finding, self._features[finding]) for finding in order]
         self._paths: dict[tuple[tuple[int, ...], ...], Path] = {}
 
     @property
@@ -83,6 +86,11 @@ class ScoreFitter:
         """The additive model's answer for the training patients: a row per patient and a column per class."""
         own = self._full.probabilities
         return own if self._n_classes > 2 else np.hstack((1 - own, own))[:, : self._n_classes]
+
+    @property
+    def has_signal(self) -> bool:
+        """Whether the full model beats no findings at all, by more where there are more columns."""
+        return self._full.evidence >= max(_LEAST_EVIDENCE, math.log1p(len(self._features)))
 
     def detailed(self, size: int | None, steering: Steering = UNSTEERED) -> PointsScore:
         """The score of at most `size` findings, or with None of as many as are worth adding.
@@ -148,12 +156,14 @@ class ScoreFitter:
     def _usable(self, steering: Steering, without: Collection[str] = ()) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """The required findings, and the others from the strongest down, but for those that defy their direction."""
         steering.check_limits(self._cohort, self._n_classes)
+        named = {*without, *steering.require, *steering.directions}
         required, others = [], []
-        for finding in np.argsort(-self._full.strengths, kind="stable").tolist():
-            feature = self._features[finding]
-            if feature.source in without:
+        for finding, feature in self._strongest_first:
+            if feature.name not in named and feature.recorded not in named:
+                others.append(finding)
+            elif feature.source in without:
                 continue
-            if feature.name in steering.require:
+            elif feature.name in steering.require:
                 required.append(finding)
             elif not steering.sign(feature.name) or self._bears_direction(finding, steering):
                 others.append(finding)
@@ -168,8 +178,8 @@ class ScoreFitter:
         return shape_of(self._design, finding, effects, self._curvatures, direction)
 
     def _sufficient(self, path: Path, least: int) -> int:
-        """No more than `least` findings unless the full model beats none, by more where there are more columns."""
-        if self._full.evidence < max(_LEAST_EVIDENCE, math.log1p(len(self._features))):
+        """How many findings are worth having, and no fewer than `least`."""
+        if not self.has_signal:
             return least
         for size in range(least, _MOST_FINDINGS):
             gain = path.at(size).gain

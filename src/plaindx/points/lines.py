@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from plaindx.cohort.feature import Feature
 from plaindx.conditions.grid import n_digits
+from plaindx.counting.tables import tally
 from plaindx.points.bands import Shape
-from plaindx.points.design import tally
 from plaindx.points.layout import Design, Floats, Places
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import inlined, lean_kernel, popcount, subroutine
+from plaindx.counting.jit import inlined, kernel, popcount, subroutine
 
 _ONE = np.uint64(1)
 
 
-@lean_kernel
+@kernel
 def find_bins(numbers: Any, edges: Any, codes: Any) -> None:
     """Each number's code is how many of its column's 255 sorted edges lie below it. NaN counts as the middle edge."""
     for column in range(len(numbers)):
@@ -31,7 +31,7 @@ def _scrambled(word: Any) -> Any:
     return word ^ word >> np.uint64(31)
 
 
-@lean_kernel
+@kernel
 def grow(sample: Any, bags: Any, least: int, n_tried: int, grove: Any, work: Any) -> tuple[int, int]:
     """Fill the grove with a tree for each of the bags' keys. Returns how many nodes and votes that took."""
     nodes, votes, rows, totals = grove.nodes, grove.votes, work.rows, work.totals
@@ -132,7 +132,7 @@ def _partition(codes: Any, words: Any, rows: Any, node: Any) -> np.int64:
     return np.int64(count)
 
 
-@lean_kernel
+@kernel
 def vote(codes: Any, grove: Any, sums: Any) -> None:
     """Add each tree's leaf to each row's sums."""
     nodes, votes = grove.nodes, grove.votes

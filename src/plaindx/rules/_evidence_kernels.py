@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import inlined, lean_kernel, popcount, subroutine
+from plaindx.counting.jit import inlined, kernel, popcount, subroutine
 
 _NEGLIGIBLE = 1e-13
 _HIGHEST_ODDS = 1e9
@@ -125,7 +125,7 @@ def _count(work: Any, test: int, masks: Any, mask: int, starts: Any, column: int
     return total
 
 
-@lean_kernel
+@kernel
 def log_p_values(sample: Any, antecedents: Any, consequents: Any, work: Any, log_p: Any) -> None:
     """The largest log p-value of each rule's tests, or infinity if it does not beat them all on the pooled counts.
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import inlined, lean_kernel, popcount
+from plaindx.counting.jit import inlined, kernel, popcount
 
 _ONES, _HIGH_BITS, _GATHER = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080), np.uint64(0x0002040810204081)
 # Where the risk rises smoothly, chance alone moves a strong gain by more than any fixed tolerance.
@@ -16,7 +16,7 @@ _NEARLY_ALL = 0.85
 _SURE = 2.5  # Standard errors by which a sample must clear a bar, for all rows to clear it too.
 
 
-@lean_kernel
+@kernel
 def place_on_grid(numbers: Any, edges: Any, codes: Any) -> None:
     """Each number's code: how many `edges` are at or below it. They are minus infinity, the cuts, and NaN up to 128."""
     for row in range(len(numbers)):
@@ -125,7 +125,7 @@ def _range_end(cut: int, step: int, n_states: int, tolerance: float, work: Any) 
     return end
 
 
-@lean_kernel
+@kernel
 def tune(grid: Any, bits: Any, rules: Any, settings: Any, work: Any, tuned: Any) -> None:
     """Visit each threshold of each rule in turn, and move it to its best cut given the rule's other conditions.
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from numba import types
 
-from plaindx.counting.jit import inlined, instruction, lean_kernel, popcount
+from plaindx.counting.jit import inlined, instruction, kernel, popcount
 
 
 @instruction
@@ -108,7 +108,7 @@ def _emit(tree: Any, bars: Any, work: Any, node: Any, grouped: bool, queued: Any
     return n_found
 
 
-@lean_kernel
+@kernel
 def walk(items: Any, tree: Any, bars: Any, branch: Any, work: Any, found: Any) -> int:
     """Visit antecedents in dictionary order from `work.path`, and write a row of `found` for each rule that passes.
 
@@ -156,7 +156,7 @@ def walk(items: Any, tree: Any, bars: Any, branch: Any, work: Any, found: Any) -
     return n_found
 
 
-@lean_kernel
+@kernel
 def unpack(found: Any, items: Any, consequents: Any, table: Any, start: int) -> None:
     """Copy rows that `walk` wrote into the arrays of a table of rules, from its row `start` on."""
     (sides, base_count, base_total), (left, right, counts) = consequents, table

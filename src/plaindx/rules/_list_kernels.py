@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from plaindx.counting.jit import inlined, lean_kernel, popcount
+from plaindx.counting.jit import inlined, kernel, popcount
 
 _WHOLE_RULE = -1
 
@@ -42,7 +42,7 @@ def _division(patients: Any, n_log_n: Any, candidates: Any, candidate: int, leng
     return before + n_log_n[n_met + n_failed] - inside - outside, inside, n_met
 
 
-@lean_kernel
+@kernel
 def best_candidate(patients: Any, n_log_n: Any, prices: Any, candidates: Any) -> tuple[int, float]:
     """The place and score of the best candidate, or -1 if none gains more than its price.
 

@@ -14,6 +14,7 @@ from plaindx.cohort.feature import Feature
 from plaindx.cohort.outcome import Classes
 from plaindx.conditions.condition import Condition
 from plaindx.conditions.grid import n_digits, round_thresholds
+from plaindx.counting.tables import tally
 from plaindx.rules.goals import ONLY_GOAL, Space
 from plaindx.rules.items import Item
 from plaindx.rules.plan import Plan
@@ -69,11 +70,10 @@ def _most_telling(cohort: Cohort, labels: Classes, n_classes: int, weights: Numb
     if len(columns) <= n_kept:
         return columns
     features, worth = blind_features(columns, _n_bins(len(labels))), np.empty(len(columns))
-    for places in shares_of(len(columns), labels.size):
-        sizes = np.array([feature.n_states + 1 for feature in features[places]])
-        starts = sizes.cumsum() - sizes  # The states of these columns lie end to end, as if they were one column's.
-        states = np.array([cohort.states(feature) for feature in features[places]]) + starts[:, None]
-        table = _table(states, labels, sizes.sum() - 1, n_classes)
+    own_labels = _table(np.arange(len(labels)), labels, len(labels) - 1, n_classes).astype(np.float64)
+    for places in shares_of(len(columns), len(labels)):
+        starts = np.cumsum([0, *(feature.n_states + 1 for feature in features[places])])
+        table, starts = tally(cohort.matrix(features[places]), starts, own_labels).astype(np.intp), starts[:-1]
         by_chance = (np.add.reduceat(table.any(axis=1), starts, dtype=np.intp) - 1) * (n_classes - 1) / 2
         worth[places] = np.add.reduceat(_doubt(table, weights), starts) + by_chance * labels.shape[1]
     return [columns[place] for place in sorted(np.argsort(worth, kind="stable")[:n_kept])]
@@ -111,7 +111,7 @@ def _given(feature: Feature, _column: Number) -> Feature:
 
 def _table(states: Codes, labels: Classes, n_states: int, n_classes: int) -> Any:
     """Labels by state and class, with the missing first."""
-    cells = np.multiply(states, n_classes, dtype=np.intp)[..., None] + labels
+    cells = np.multiply(states, n_classes, dtype=np.intp)[:, None] + labels
     return np.bincount(cells.ravel(), minlength=(n_states + 1) * n_classes).reshape(-1, n_classes)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plaindx.cohort.columns import Numbers, Rows
-from plaindx.cohort.rare import FEWEST_PATIENTS
+from plaindx.cohort.rare import tell_of_few
 from plaindx.conditions.recount import parts_that_fit, recount
 from plaindx.conditions.table import NO_ITEM, distinct_sides, n_items, padded
 from plaindx.rules.choices import TOO_FEW, choices_of, why_empty
@@ -51,7 +51,7 @@ def select_from(plan: Plan, rows: Rows | None, mined: MinedRules | None = None) 
     pool = pool[_are_new(rules.take(pool), plan, rows)]
     is_any_new = len(pool) > 0
     if rows is None and plan.study.rules.min_support is None:  # A fold's rules are never shown.
-        pool = pool[~_tell_of_few(rules.take(pool))]
+        pool = pool[~tell_of_few(rules.base_count[pool], rules.base_total[pool])]
     listed = pool[candidates.take(pool).best(1)]
     listed = listed[_best_first(rules.take(listed), evidence.log_q[listed], plan)]
     n_by_tier = np.bincount(evidence.tier, minlength=EXPLORATORY + 1).tolist()
@@ -59,11 +59,6 @@ def select_from(plan: Plan, rows: Rows | None, mined: MinedRules | None = None) 
     if not len(listed):
         reason = TOO_FEW if is_any_new else why_empty(choices_of(plan), any_passes=len(mined) > 0)
     return Selection(replace(rules.take(listed), reason=reason), evidence.take(listed), n_by_tier)
-
-
-def _tell_of_few(rules: MinedRules) -> Any:
-    """Whether all but a few patients have the rule's outcome, so that it would tell what those few are not."""
-    return rules.base_total - rules.base_count < np.minimum(FEWEST_PATIENTS, rules.base_total // 10)
 
 
 def _productive(rules: MinedRules, evidence: Evidence) -> tuple[MinedRules, Evidence]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plaindx.counting.jit import lean_kernel, subroutine
+from plaindx.counting.jit import kernel, subroutine
 from plaindx.trees.layout import (
     EACH,
     SUBSET,
@@ -23,7 +23,7 @@ _BETTER = 1 + 1e-14  # Rounding must not settle a tie.
 _NEAR_MIDDLE = 1e-7  # As a share of the gap between two values.
 
 
-@lean_kernel
+@kernel
 def choose(
     table: Table, search: Search, criterion: Criterion, draft: Draft, n_nodes: int, n_members: int
 ) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import lean_kernel, subroutine
+from plaindx.counting.jit import kernel, subroutine
 from plaindx.trees.layout import TOLERANCE, UNUSABLE, Criterion, Floats, Integers, Search, Table, Tally
 
 _APART = 1e-5  # No cut lies between values that are closer.
@@ -67,7 +67,7 @@ def _sum_known(
     return np.uint32(first), weight - missing, weight
 
 
-@lean_kernel
+@kernel
 def best_cuts(
     table: Table, columns: Integers, search: Search, tally: Tally, criterion: Criterion, sums: Floats
 ) -> None:
@@ -131,7 +131,7 @@ def _scan(
         split["missing_branch"] = 0
 
 
-@lean_kernel
+@kernel
 def best_levels(columns: Integers, search: Search, tally: Tally, criterion: Criterion, sums: Floats) -> None:
     """A branch per level, or in two-way trees the level of best gain ratio against the rest."""
     keys, weights, least, pair = tally.keys, tally.weights, criterion.min_leaf - TOLERANCE, 0

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import lean_kernel, subroutine
+from plaindx.counting.jit import kernel, subroutine
 from plaindx.trees.layout import UNUSABLE, Criterion, Floats, Integers, Search, Tally
 
 MOST_LEVELS_TRIED_IN_FULL = 14
@@ -18,7 +18,7 @@ _CLASS = 2**16 - 1
 _LEFT, _FIRST_LEVEL = 0, 1  # Rows of `sums`: class weights on the left, then of each level.
 
 
-@lean_kernel
+@kernel
 def best_cuts(columns: Integers, search: Search, tally: Tally, criterion: Criterion, sums: Floats) -> None:
     """A column that does not beat the ones before it is marked as unusable, which saves noting its best cut."""
     keys, pair = tally.keys, 0
@@ -64,7 +64,7 @@ def _scan(
     return found
 
 
-@lean_kernel
+@kernel
 def best_subsets(
     columns: Integers, search: Search, tally: Tally, criterion: Criterion, sums: Floats, work: Integers
 ) -> None:

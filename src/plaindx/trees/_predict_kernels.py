@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plaindx.counting.jit import lean_kernel, subroutine
+from plaindx.counting.jit import kernel, subroutine
 from plaindx.trees.layout import EACH, LEAF, THRESHOLD, Floats, Integers, Records
 
 ABREAST = 64
@@ -30,7 +30,7 @@ class Walk(NamedTuple):
     reached: Any
 
 
-@lean_kernel
+@kernel
 def any_outside(patients: Patients, n_rows: int, bounds: Floats) -> bool:
     """Whether a known value lies outside its feature's row of `bounds`."""
     cells, row_step, first_cell = patients
@@ -43,7 +43,7 @@ def any_outside(patients: Patients, n_rows: int, bounds: Floats) -> bool:
     return outside
 
 
-@lean_kernel
+@kernel
 def predict(walk: Walk, patients: Patients, answers: Floats, leaves: Integers) -> None:
     """`leaves` takes the leaf of each row that met no missing value, and -1 for the others."""
     nodes, members, shares, probabilities, waiting, weights, reached = walk

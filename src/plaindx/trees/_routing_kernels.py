@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plaindx.counting.jit import lean_kernel, subroutine
+from plaindx.counting.jit import kernel, subroutine
 from plaindx.trees.layout import EACH, LEAF, SUBSET, TOLERANCE, Draft, Floats, Integers, Pool, Records
 
 Codes = NDArray[np.uint32]
@@ -136,7 +136,7 @@ def _errors(counts: Floats, node: int) -> float:
     return _weight(counts, node) - most
 
 
-@lean_kernel
+@kernel
 def weigh_children(codes: Codes, draft: Draft, parents: Integers, pool: Pool) -> int:
     size = 0
     for at in parents:
@@ -145,7 +145,7 @@ def weigh_children(codes: Codes, draft: Draft, parents: Integers, pool: Pool) ->
     return size
 
 
-@lean_kernel
+@kernel
 def deal_rows(draft: Draft, parents: Integers, pool: Pool, into: Pool, min_leaf: float, children: Integers) -> int:
     """Lists the children that are large and mixed enough to be split, and counts them."""
     top, count = np.int64(0), 0
@@ -272,7 +272,7 @@ def _errors_if_raised(codes: Codes, branch: int, pool: Pool, pruning: Pruning, f
     return errors
 
 
-@lean_kernel
+@kernel
 def prune_by_errors(codes: Codes, draft: Draft, pool: Pool, pruning: Pruning, height: int) -> int:
     """Work through the stack, where a node stands for its first visit and its complement for its last.
 
@@ -322,7 +322,7 @@ def prune_by_errors(codes: Codes, draft: Draft, pool: Pool, pruning: Pruning, he
     return height
 
 
-@lean_kernel
+@kernel
 def count_rows(codes: Codes, draft: Draft, y: Integers, roots: Integers, counts: Floats, stack: Floats) -> None:
     """Add each row to the counts of every node that it reaches from its own root, under the draft's shares."""
     nodes, members, _, places = draft

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from plaindx.counting.jit import lean_kernel
+from plaindx.counting.jit import kernel
 from plaindx.trees.layout import LEAF, Floats, Integers, Records
 
 _NO_BETTER = 1e-3
 
 
-@lean_kernel
+@kernel
 def breadth_first(nodes: Records, order: Integers, parents: Integers) -> int:
     """List the nodes that can be reached from the first, each with its parent's place in the list."""
     order[0], parents[0], place, count = 0, 0, 0, 1
@@ -21,7 +21,7 @@ def breadth_first(nodes: Records, order: Integers, parents: Integers) -> int:
     return count
 
 
-@lean_kernel
+@kernel
 def collapse(nodes: Records, errors: Floats) -> None:
     """Make a leaf of each subtree that errs as often as its root. `errors` turns from the nodes' into the subtrees'."""
     for at in range(len(nodes) - 1, -1, -1):
@@ -34,7 +34,7 @@ def collapse(nodes: Records, errors: Floats) -> None:
             errors[at] = below
 
 
-@lean_kernel
+@kernel
 def weakest_links(nodes: Records, risks: Floats, prices: Floats, stack: Integers) -> None:
     """For each node, the price per leaf from which it is better as a leaf than as its best subtree.
 
@@ -59,7 +59,7 @@ def weakest_links(nodes: Records, risks: Floats, prices: Floats, stack: Integers
         prices[at] = price
 
 
-@lean_kernel
+@kernel
 def hand_down(nodes: Records, prices: Floats, roots: Integers) -> None:
     """No split outlasts its parent. Also notes each node's root."""
     for at in range(len(nodes)):
@@ -67,7 +67,7 @@ def hand_down(nodes: Records, prices: Floats, roots: Integers) -> None:
             prices[child], roots[child] = min(prices[child], prices[at]), roots[at]
 
 
-@lean_kernel
+@kernel
 def shrink(parents: Integers, counts: Floats, strength: float, probabilities: Floats) -> None:
     """Add to each node's counts `strength` patients who are spread as its parent's probabilities are."""
     for at in range(len(parents)):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from plaindx.counting.jit import lean_kernel, popcount, prefetch, subroutine
+from plaindx.counting.jit import kernel, popcount, prefetch, subroutine
 from plaindx.trees.grid import Grid
 from plaindx.trees.layout import Floats, Integers, Pool, Search, Tally
 
@@ -15,7 +15,7 @@ _LOW_HALF = 2**32 - 1
 _ONE = np.uint64(1)
 
 
-@lean_kernel
+@kernel
 def tally_grid(grid: Grid, search: Search, pool: Pool, tally: Tally, sums: Floats, marks: Any) -> None:
     """`marks` has a bit for each cell of `sums` that is in use. Both are all zero between calls."""
     (cells, keys, owners), rows, weights = grid, pool.rows, pool.weights
@@ -44,7 +44,7 @@ def tally_grid(grid: Grid, search: Search, pool: Pool, tally: Tally, sums: Float
         pair += np.uint64(n_columns)
 
 
-@lean_kernel
+@kernel
 def tally_by_sorting(
     codes: Any, columns: Integers, search: Search, pool: Pool, tally: Tally, spare: Integers, digits: Any
 ) -> None:

@@ -20,7 +20,7 @@ def arrange(flat: FlatNetwork, query: int, factors: Records, axes: Records, cell
     for node in range(len(flat.sizes)):
         factor, source = factors[node], flat.cells[flat.cell_starts[node] : flat.cell_starts[node + 1]]
         factor["start"], factor["first"] = width + flat.cell_starts[node], n_axes
-        stride, inner, depth = len(source), np.int64(1), np.int64(1)  # A literal would compile a second `_transpose`.
+        stride, inner, depth = len(source), 1, 1
         for member in flat.families[flat.family_starts[node] : flat.family_starts[node + 1]]:
             stride //= flat.sizes[member]
             if member == query:

@@ -58,7 +58,8 @@ class GrowingClassifier:
         if self.power != 1:
             np.power(tables.values, self.power, out=tables.values)
         hits, losses = np.zeros(len(nodes), np.int64), np.empty((len(nodes), self.test.n_rows))
-        try_tables(self.test, tables, self.beliefs, keep, hits, losses)
+        room = np.empty(self.test.n_rows, np.int32), np.empty(len(self.beliefs))
+        try_tables(self.test, tables, self.beliefs, keep, hits, losses, *room)
         return hits, losses
 
 

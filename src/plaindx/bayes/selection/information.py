@@ -72,7 +72,7 @@ class _Metric:
         from plaindx.bayes._kernels import sum_terms
 
         sums = np.zeros((2, block.n_slots))
-        sum_terms(block, z.order, z.groups, self.terms, sums)
+        sum_terms(block, z.order, z.groups, self.terms, sums, np.zeros(sums.shape, np.uint32))
         return np.add.reduceat(sums, block.starts.view(np.int64), axis=1)
 
     def given(self, z: _Groups) -> Scores:
