@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -10,9 +11,9 @@ from plaindx.analysis.rules import assemble, audited
 from plaindx.analysis.saved import Analysis
 from plaindx.analysis.source import source_of, study_of
 from plaindx.catalogue import check_names
+from plaindx.counting.processes import spares
 from plaindx.counting.tasks import workers
 from plaindx.document.verdict import verdict_sentences
-from plaindx.evaluation.problem import rank_numbers
 from plaindx.evaluation.rule_tests import tested_rules
 from plaindx.evaluation.target import check_target, evaluate_targets
 from plaindx.evaluation.unused import unused_settings
@@ -49,10 +50,9 @@ def analyze(
         source = replace(source, frame=None)  # The cohort holds all that is needed, and a registry's table is large.
         for target in prepared.targets.values():
             check_target(prepared, target, study)
-        rank_numbers(prepared.cohort)
         rules, beside_trees = tested_rules(prepared, study)
         with threadpool_limits(1):  # The folds fill the cores, and BLAS sums in another order with each thread count.
-            targets = evaluate_targets(prepared, study)
+            targets = evaluate_targets(prepared, study, partial(spares.preload, "plaindx.report.figures"))
     targets = [replace(target, rules_vs_trees=beside_trees[target.name]) for target in targets]
     analysis = assemble("analyze", source, study, prepared, rules, targets, unused_settings(prepared, study, targets))
     return replace(analysis, targets=[_with_verdicts(analysis, target) for target in analysis.targets])

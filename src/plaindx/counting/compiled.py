@@ -23,6 +23,8 @@ from numba.misc.appdirs import user_cache_dir
 from plaindx import __version__
 from plaindx.counting.tasks import announce, compiling
 
+_CONFIG: Any = numba.config  # It makes its names from the environment as it loads.
+
 
 class KernelCache(caching.NullCache):
     """The files of one kernel: one for each signature, version and kind of processor."""
@@ -53,11 +55,11 @@ class KernelCache(caching.NullCache):
                 return
 
     def _places(self, signature: Any, codegen: Any) -> list[Path]:
-        versions = __version__, numba.__version__, sys.version_info[:2], numba.config.BOUNDSCHECK
+        versions = __version__, numba.__version__, sys.version_info[:2], _CONFIG.BOUNDSCHECK
         key = repr((self._digest, self._name, signature, versions, codegen.magic_tuple()))
         name = f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.kernel"
-        if numba.config.CACHE_DIR:
-            return [Path(numba.config.CACHE_DIR, name)]
+        if _CONFIG.CACHE_DIR:
+            return [Path(_CONFIG.CACHE_DIR, name)]
         return [self._source.parent / "__pycache__" / name, Path(user_cache_dir("plaindx", False), name)]
 
 

@@ -52,5 +52,3 @@ class Pipeline(compiler.Compiler):
         state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         return super().define_pipelines()
-
-

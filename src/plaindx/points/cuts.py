@@ -44,7 +44,7 @@ def features_of(cohort: Cohort, rows: Places, y: Classes, clear: float) -> tuple
         edges, chosen = _choose([cuts[name] for name in names], block, y, clear)
         cuts.update(zip(names, by_column(edges[chosen > 0], np.count_nonzero(chosen, axis=1)), strict=True))
         for place, edge in np.argwhere(chosen == _cut_kernels.STEP).tolist():
-            steps.setdefault(names[place], []).append(np.count_nonzero(chosen[place, : edge + 1]) + 1)
+            steps.setdefault(names[place], []).append(int(np.count_nonzero(chosen[place, : edge + 1])) + 1)
     features = [
         c.feature if isinstance(c, Category) else Feature(c.name, cuts=cuts.get(c.name, c.cuts)) for c in cohort
     ]

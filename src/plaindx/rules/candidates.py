@@ -70,7 +70,7 @@ def _most_telling(cohort: Cohort, labels: Classes, n_classes: int, weights: Numb
     if len(columns) <= n_kept:
         return columns
     features, worth = blind_features(columns, _n_bins(len(labels))), np.empty(len(columns))
-    own_labels = _table(np.arange(len(labels)), labels, len(labels) - 1, n_classes).astype(np.float64)
+    own_labels = _table(np.arange(len(labels), dtype=np.uint32), labels, len(labels) - 1, n_classes).astype(np.float64)
     for places in shares_of(len(columns), len(labels)):
         starts = np.cumsum([0, *(feature.n_states + 1 for feature in features[places])])
         table, starts = tally(cohort.matrix(features[places]), starts, own_labels).astype(np.intp), starts[:-1]
