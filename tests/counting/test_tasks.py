@@ -39,3 +39,16 @@ def test_a_forked_child_gets_its_own_threads():
 def test_no_threads_is_an_error():
     with pytest.raises(PlaindxError, match="jobs"), workers(0):
         pass
+
+
+def test_another_thread_begins_on_the_tasks_while_this_one_does_something_else():
+    begun, seen = threading.Event(), []
+    with workers(jobs=2):
+        results = run(lambda _, task: begun.set() or task, None, [7], meanwhile=lambda: seen.append(begun.wait(10)))
+    assert (results, seen) == ([7], [True])
+
+
+@pytest.mark.parametrize(("jobs", "tasks"), [(1, [1, 2]), (2, []), (2, [1, 2])])
+def test_an_error_meanwhile_is_raised_whatever_the_threads_and_tasks(jobs, tasks):
+    with workers(jobs=jobs), pytest.raises(ZeroDivisionError):
+        run(lambda _, task: task, None, tasks, meanwhile=lambda: 1 / 0)

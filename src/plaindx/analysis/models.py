@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -50,9 +50,10 @@ def analyze(
         source = replace(source, frame=None)  # The cohort holds all that is needed, and a registry's table is large.
         for target in prepared.targets.values():
             check_target(prepared, target, study)
-        rules, beside_trees = tested_rules(prepared, study)
+        find_rules = cache(partial(tested_rules, prepared, study))
         with threadpool_limits(1):  # The folds fill the cores, and BLAS sums in another order with each thread count.
-            targets = evaluate_targets(prepared, study, partial(spares.preload, "plaindx.report.figures"))
+            targets = evaluate_targets(prepared, study, find_rules, partial(spares.preload, "plaindx.report.figures"))
+    rules, beside_trees = find_rules()  # They were found beside the first folds.
     targets = [replace(target, rules_vs_trees=beside_trees[target.name]) for target in targets]
     analysis = assemble("analyze", source, study, prepared, rules, targets, unused_settings(prepared, study, targets))
     return replace(analysis, targets=[_with_verdicts(analysis, target) for target in analysis.targets])

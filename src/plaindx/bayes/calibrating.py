@@ -57,7 +57,8 @@ def _raised(network: BayesNet, node: int, slope: float) -> Scores:
     table, parents = network.tables[node], network.parents[node]
     if 0 not in parents:
         return logs(table)
-    mean = np.average(table, axis=parents.index(0), weights=network.tables[0], keepdims=True)
+    axis = parents.index(0)
+    mean = (table * network.tables[0].reshape(-1, *[1] * (len(parents) - axis))).sum(axis, keepdims=True)
     return slope * logs(table) + (1 - slope) * logs(mean)
 
 
@@ -70,7 +71,9 @@ def _normalised(network: BayesNet, raised: list[Scores], factors: Sequence[Score
     for node in filter(None, reversed(network.order)):
         sums = np.logaddexp.reduce(parts[node], axis=-1)
         tables[node] = np.exp(parts[node] - sums[..., None])
-        parents = network.parents[node]
+        if (parents := network.parents[node]) == (0,):  # The usual case, which needs none of what follows.
+            parts[0] = parts[0] + sums
+            continue
         for parent in sorted(parents, key=lambda parent: (parent == 0, -turn[parent])):
             # A parent takes the part of the sums that depends only on the nodes of its own table.
             shared = [other for other in families[parent] if other in parents]
@@ -86,6 +89,9 @@ def _states_by_class(network: BayesNet, tables: Sequence[Scores]) -> list[Scores
     """For each node, P(state | class) with a row per class, as if its parents were independent within a class."""
     shares = [np.eye(len(tables[0]))] * len(tables)
     for node in filter(None, network.order):
+        if network.parents[node] == (0,):
+            shares[node] = tables[node]
+            continue
         remaining = np.broadcast_to(tables[node], (len(tables[0]), *tables[node].shape))
         for parent in network.parents[node]:
             remaining = np.einsum("cp,cp...->c...", shares[parent], remaining)

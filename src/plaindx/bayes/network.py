@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -53,7 +54,7 @@ class BayesNet:
         object.__setattr__(self, "_flat", flatten(self.nodes, self.parents, self.tables))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.nodes, self.parents, self.tables)
+        return _unpacked, (self.nodes, self.parents, self._flat)
 
     def __repr__(self) -> str:
         shown = ", ".join(self.names[:8]) + (", ..." if len(self.nodes) > 8 else "")
@@ -190,3 +191,13 @@ class BayesNet:
         except OverflowError:
             raise ValueError("a number is too large") from None
         return cls(nodes, parents, tuple(tables))
+
+
+def _unpacked(nodes: tuple[Feature, ...], parents: tuple[tuple[int, ...], ...], flat: FlatNetwork) -> BayesNet:
+    """A network from its pickle, which holds all the tables as one array. They were checked when it was first made."""
+    sizes, spans = flat.sizes.tolist(), pairwise(flat.cell_starts.tolist())
+    shapes = ([sizes[member] for member in (*own, place)] for place, own in enumerate(parents))
+    tables = tuple(flat.cells[start:end].reshape(shape) for (start, end), shape in zip(spans, shapes, strict=True))
+    network = object.__new__(BayesNet)
+    vars(network).update(nodes=nodes, parents=parents, tables=tables, _flat=flat)
+    return network

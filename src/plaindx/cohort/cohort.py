@@ -1,17 +1,21 @@
 """The encoded table that every learner and model reads."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plaindx.cohort.columns import MAX_STATES, Category, Codes, Column, Number, Rows
-from plaindx.cohort.feature import Feature
+from plaindx.cohort.blocks import shares_of
+from plaindx.cohort.columns import MAX_STATES, Category, Codes, Column, Number, Rows, bins_of
+from plaindx.cohort.feature import Closed, Feature
 from plaindx.errors import PlaindxError
 from plaindx.reading.notes import Note
 from plaindx.schema.record import Schema
+
+_FEW_CELLS = 20_000  # Rows × bins. Up to here, a call to NumPy costs more than the work that it does.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +65,22 @@ class Cohort:
     def matrix(self, features: Sequence[Feature]) -> NDArray[np.uint16]:
         """`states` for several features: a row per feature, a column per patient."""
         matrix = np.empty((len(features), self.n_rows), np.uint16)
-        for row, feature in zip(matrix, features, strict=True):
-            if feature.n_states > MAX_STATES:
+        alike: dict[tuple[int, Closed], list[int]] = defaultdict(list)  # Short numbers with equally many cuts.
+        for place, feature in enumerate(features):
+            if (n_states := feature.n_states) > MAX_STATES:
                 raise PlaindxError(
-                    f"Column {feature.name!r} has {feature.n_states:,} levels, and the limit is {MAX_STATES:,}. "
+                    f"Column {feature.name!r} has {n_states:,} levels, and the limit is {MAX_STATES:,}. "
                     "Leave it out, or merge its levels."
                 )
-            row[:] = self.states(feature)
+            if self.n_rows * n_states <= _FEW_CELLS and isinstance(self.columns[feature.name], Number):
+                alike[n_states, feature.closed].append(place)
+            else:
+                matrix[place] = self.states(feature)
+        for (_, closed), everyone in alike.items():
+            for places in (everyone[share] for share in shares_of(len(everyone), self.n_rows)):
+                numbers = np.array([cast(Number, self.columns[features[place].name]).numbers for place in places])
+                cuts = np.array([features[place].cuts or () for place in places])
+                matrix[places] = bins_of(numbers, cuts.T[..., None], closed)
         return matrix
 
     @classmethod

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plaindx.cohort.feature import Feature
+from plaindx.cohort.feature import Closed, Feature
 from plaindx.levels import Level, match_levels
 from plaindx.schema.frames import Codes as Codes
 from plaindx.schema.frames import Numbers as Numbers
@@ -109,18 +109,22 @@ class Number:
     def states(self, feature: Feature) -> Codes:
         if self._binned is not None and self._binned[0] == feature:
             return self._binned[1]
-        numbers, cuts, dtype = self.numbers, feature.cuts or (), code_type(feature.n_states)
-        passes = np.greater_equal if feature.closed == "below" else np.greater
-        if len(numbers) * len(cuts) <= _FEW_COMPARISONS:  # Every number passes the first edge, and NaN passes none.
-            return np.add.reduce(passes(numbers, np.array((-np.inf, *cuts))[:, None]).view(np.uint8), dtype=dtype)
-        known = numbers == numbers
-        if len(cuts) > _FEW_CUTS:
+        numbers, cuts = self.numbers, np.array(feature.cuts or ())
+        if len(cuts) > _FEW_CUTS and len(numbers) * len(cuts) > _FEW_COMPARISONS:
             bins = np.searchsorted(cuts, numbers, side="right" if feature.closed == "below" else "left")
-            return ((bins + 1) * known).astype(dtype)
-        codes = known.view(np.uint8)
-        for cut in cuts:
-            codes += passes(numbers, cut).view(np.uint8)
-        return codes
+            return ((bins + 1) * (numbers == numbers)).astype(code_type(feature.n_states))
+        return bins_of(numbers, cuts[:, None], feature.closed)
+
+
+def bins_of(numbers: Numbers, cuts: Numbers, closed: Closed) -> Codes:
+    """Each number's bin, from 1, or 0 for NaN. Each row of `cuts` is one cut, shaped to be compared with `numbers`."""
+    passes, dtype = np.greater_equal if closed == "below" else np.greater, code_type(len(cuts) + 1)
+    codes = (numbers == numbers).view(np.uint8).astype(dtype, copy=False)
+    if numbers.size * len(cuts) <= _FEW_COMPARISONS:
+        return codes + np.add.reduce(passes(numbers, cuts).view(np.uint8), dtype=dtype)
+    for cut in cuts:
+        codes += passes(numbers, cut).view(np.uint8)
+    return codes
 
 
 Column = Category | Number

@@ -48,7 +48,9 @@ class Cluster:
         self._parcels: list[Any] = []
         self._sent: dict[int, tuple[np.ndarray, int, int]] = {}  # The array is kept, so that its id stays its own.
 
-    def map(self, function: Callable[[Any, Any], Any], shared: Any, tasks: Sequence[Any]) -> Iterator[Any]:
+    def map(
+        self, function: Callable[[Any, Any], Any], shared: Any, tasks: Sequence[Any], meanwhile: Callable[[], object]
+    ) -> Iterator[Any]:
         from distributed import KilledWorker
 
         futures = []
@@ -57,6 +59,7 @@ class Cluster:
                 warnings.filterwarnings("ignore", "Sending large graph")
                 outline, parcels = self._send(shared)
                 futures += [self.client.submit(_run, function, outline, _Sealed(t), parcels, pure=False) for t in tasks]
+            meanwhile()
             yield from map(self._result, futures)
         except KilledWorker:
             raise PlaindxError(

@@ -73,6 +73,10 @@ def announce(message: str) -> None:
         progress.announce(message)
 
 
+def nothing() -> None:
+    """What there is to do meanwhile, by default."""
+
+
 def run(
     function: Callable[[Shared, Task], Result],
     shared: Shared,
@@ -80,21 +84,23 @@ def run(
     *,
     label: str | None = None,
     remote: bool = False,
+    meanwhile: Callable[[], object] = nothing,
 ) -> list[Result]:
     """`function(shared, task)` for each task, in order. Tasks that a task starts run in its own thread.
 
     `remote` says that the tasks may go to a cluster or a spare process: they are coarse, can be pickled, and write to
-    nothing shared.
+    nothing shared. This thread calls `meanwhile` first, while any other workers begin on the tasks.
     """
     now = _current.get()
     if remote and now.cluster is not None:
-        stream = now.cluster.map(partial(run_alone, function), shared, tasks)
-    elif len(tasks) < 2 or thread_count() == 1:
+        stream = now.cluster.map(partial(run_alone, function), shared, tasks, meanwhile)
+    elif len(tasks) + (meanwhile is not nothing) < 2 or thread_count() == 1:
+        meanwhile()
         stream = (function(shared, task) for task in tasks)
     else:
         function = spares.sharing(function, shared) if remote else function
         inner = _Workers(jobs=1, progress=now.progress)
-        stream = _on_threads(lambda task: run_alone(function, shared, task, inner), tasks)
+        stream = _on_threads(lambda task: run_alone(function, shared, task, inner), tasks, meanwhile)
     if label is None or now.progress is None:
         return list(stream)
     results = []
@@ -116,7 +122,9 @@ def run_alone(
         _current.reset(token)
 
 
-def _on_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+def _on_threads(
+    work: Callable[[Task], Result], tasks: Sequence[Task], meanwhile: Callable[[], object]
+) -> Iterator[Result]:
     """The results in order. This thread is one of those that work: it takes each task that no other has begun.
 
     Memory that a thread has freed tends to stay with that thread, so one that only waited would raise the peak later.
@@ -125,6 +133,7 @@ def _on_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterat
     offered = [pool.submit(work, task) for task in tasks]
     begun: deque[Future[Result]] = deque()
     try:
+        meanwhile()
         for future, task in zip(offered, tasks, strict=True):
             begun.append(_done_here(work, task) if future.cancel() else future)
             while begun and begun[0].done():

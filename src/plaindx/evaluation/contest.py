@@ -1,6 +1,6 @@
 """Every candidate, fitted and tested on the same folds. The folds of all targets and stages run side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from plaindx.catalogue import fit_all
 from plaindx.cohort.columns import Numbers
-from plaindx.counting.tasks import run
+from plaindx.counting.tasks import nothing, run
 from plaindx.errors import PlaindxError
 from plaindx.evaluation.entry import Entry, FoldFit
 from plaindx.evaluation.problem import Problem
@@ -94,19 +94,21 @@ class _Done:
     without: dict[str, Any] = field(default_factory=dict)
 
 
-def hold_contests(contests: Sequence[Contest]) -> list[Standings]:
+def hold_contests(contests: Sequence[Contest], meanwhile: Callable[[], object] = nothing) -> list[Standings]:
     """Fit and test everything, on the threads or the cluster in force.
 
     Other cards can be tried only once the main card's findings are known, so each contest's last few splits wait.
+    This thread calls `meanwhile` before it joins in.
     """
     first, waiting = [], []
     for number, contest in enumerate(contests):
         splits = range(len(contest.problem.plan.splits))
         has_card = contest.extras and any(candidate.name == CARD for candidate in contest.candidates)
-        n_first = max(1, len(splits) - _SPLITS_FOR_OTHER_CARDS) if has_card else len(splits)
+        # An even number wait, so that two cores end together.
+        n_first = max(len(splits) % 2, len(splits) - _SPLITS_FOR_OTHER_CARDS) if has_card else len(splits)
         first += [_Task(number, split) for split in (None, *splits[:n_first])]
         waiting += [_Task(number, split) for split in splits[n_first:]]
-    done = _run(contests, first, "Comparing models")
+    done = _run(contests, first, "Comparing models", meanwhile)
     waiting = [task._replace(without=tuple(done[task.contest, None].without)) for task in waiting]
     done |= _run(contests, waiting, "Comparing models and cards") if waiting else {}
     return [
@@ -115,8 +117,11 @@ def hold_contests(contests: Sequence[Contest]) -> list[Standings]:
     ]
 
 
-def _run(contests: Sequence[Contest], tasks: list[_Task], label: str) -> dict[tuple[int, int | None], _Done]:
-    results = run(_fit, contests, tasks, label=label, remote=all(contest.trainings is None for contest in contests))
+def _run(
+    contests: Sequence[Contest], tasks: list[_Task], label: str, meanwhile: Callable[[], object] = nothing
+) -> dict[tuple[int, int | None], _Done]:
+    remote = all(contest.trainings is None for contest in contests)
+    results = run(_fit, contests, tasks, label=label, remote=remote, meanwhile=meanwhile)
     return {(task.contest, task.split): result for task, result in zip(tasks, results, strict=True)}
 
 

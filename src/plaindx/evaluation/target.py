@@ -75,15 +75,17 @@ class _Stage:
     circular: Contest | None
 
 
-def evaluate_targets(prepared: Prepared, study: Study, after_folds: Callable[[], None]) -> list[TargetResult]:
+def evaluate_targets(
+    prepared: Prepared, study: Study, meanwhile: Callable[[], object], after_folds: Callable[[], None]
+) -> list[TargetResult]:
     """Compare models at every stage of every target, and give all their figures.
 
-    `after_folds` is called once the models are fitted, and the spare processes have nothing more to do here.
+    This thread calls `meanwhile` while other workers begin on the folds, and `after_folds` once those are done.
     """
     problems = [problem_for(prepared, target, study) for target in prepared.targets.values()]
     stages = [_stage(prepared, problem, name) for problem in problems if problem for name in prepared.stages]
     contests = [contest for stage in stages for contest in (stage.contest, stage.circular) if contest]
-    standings = dict(zip(contests, hold_contests(contests), strict=True))
+    standings = dict(zip(contests, hold_contests(contests, meanwhile), strict=True))
     after_folds()
     described = iter(run(_describe, (prepared, standings), stages, label="Testing the choice of model"))
     results = []

@@ -75,7 +75,7 @@ class _Coding(NamedTuple):
 
     numbers: list[str]
     edges: Numbers
-    categories: list[Levels]
+    categories: Levels
     ordered: NDArray[np.bool_]
 
     @classmethod
@@ -84,7 +84,7 @@ class _Coding(NamedTuple):
         edges = np.empty((len(numbers), _N_CODES - 1))
         for places, block in number_blocks(cohort, numbers):
             edges[places] = quantiles(block, np.linspace(0, 1, _N_CODES - 1))
-        levels = [Levels.of(column, _N_CODES - 1, keep_order=column.ordered) for column in categories]
+        levels = Levels.of(categories, _N_CODES - 1, keep_order=True)
         return cls(numbers, edges, levels, np.array([True] * len(numbers) + [c.ordered for c in categories], np.bool_))
 
     def read(self, cohort: Cohort) -> NDArray[np.uint8]:
@@ -93,8 +93,7 @@ class _Coding(NamedTuple):
         codes = np.empty((len(self.ordered), cohort.n_rows), np.uint8)
         for places, block in number_blocks(cohort, self.numbers):
             find_bins(block, self.edges[places], codes[places])
-        for place, levels in enumerate(self.categories, len(self.numbers)):
-            codes[place] = levels.read(cohort)
+        codes[len(self.numbers) :] = self.categories.read(cohort)
         return codes
 
 

@@ -15,21 +15,37 @@ MOST_ROWS = 100_000
 
 
 class Levels(NamedTuple):
-    """A category's levels, numbered from 0 with the commonest first. `numbers[state]` is 0 for a missing value too."""
+    """The levels of some categories, each numbered from 0 with its commonest first.
 
-    feature: Feature
+    State s of `features[f]` has the number `numbers[starts[f] + s]`. A missing value has that of the commonest level.
+    """
+
+    features: list[Feature]
+    starts: Rows
     numbers: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, column: Category, most: int, *, keep_order: bool = False) -> Self:
-        """Levels past the `most` commonest share the number `most`. `keep_order` numbers levels as they are listed."""
-        counts = column.counts()
-        numbers = np.arange(len(counts)) if keep_order else (-counts).argsort(kind="stable").argsort()
-        commonest = numbers[counts.argmax()] if len(counts) else 0
-        return cls(column.feature, np.minimum(np.append(commonest, numbers), most).astype(np.uint8))
+    def of(cls, columns: Sequence[Category], most: int, *, keep_order: bool = False) -> Self:
+        """Levels past the `most` commonest share the number `most`. `keep_order` leaves an ordered scale in order."""
+        sizes = np.array([len(column.levels) + 1 for column in columns], np.intp)
+        starts, owners = sizes.cumsum() - sizes, np.arange(len(sizes)).repeat(sizes)
+        counts = np.concatenate([sizes[:0], *(np.bincount(c.codes, minlength=len(c.levels) + 1) for c in columns)])
+        counts[starts] = -1  # So a missing value comes last among its column's states.
+        order, places = np.lexsort((-counts, owners)), np.arange(len(owners)) - starts[owners]
+        numbers = np.empty_like(places)
+        numbers[order] = places
+        in_order = np.array([keep_order and column.ordered for column in columns], np.bool_)[owners]
+        numbers[in_order] = places[in_order] - 1
+        numbers[starts] = numbers[order[starts]]
+        return cls([column.feature for column in columns], starts, numbers.clip(0, most).astype(np.uint8))
 
     def read(self, cohort: Cohort) -> NDArray[np.uint8]:
-        return self.numbers.take(cohort.states(self.feature))
+        """A row for each category, with the number of each patient's level."""
+        numbers = np.empty((len(self.features), cohort.n_rows), np.uint8)
+        for places in shares_of(len(numbers), cohort.n_rows):
+            states = np.array([cohort.states(feature) for feature in self.features[places]])
+            numbers[places] = self.numbers.take(states + self.starts[places, None])
+        return numbers
 
 
 def sampled(cohort: Cohort, seed: int) -> tuple[Cohort, Rows]:

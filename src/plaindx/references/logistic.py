@@ -34,7 +34,7 @@ class _Design(NamedTuple):
     medians: Numbers
     means: Numbers
     spreads: Numbers
-    categories: list[Levels]
+    categories: Levels
 
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
@@ -47,7 +47,7 @@ class _Design(NamedTuple):
             block /= sizes
             means[places], spreads[places] = block.mean(1, keepdims=True) * sizes, block.std(1, keepdims=True) * sizes
         spreads[spreads == 0] = np.inf
-        return cls(numbers, medians, means, spreads, [Levels.of(column, _MOST_LEVELS) for column in categories])
+        return cls(numbers, medians, means, spreads, Levels.of(categories, _MOST_LEVELS))
 
     def read(self, cohort: Cohort) -> Matrix:
         """A row per term and a column per patient. The first term is the constant 1."""
@@ -57,11 +57,15 @@ class _Design(NamedTuple):
             block -= self.means[places]
             block /= self.spreads[places]
             terms.append(block.clip(-_FARTHEST, _FARTHEST).astype(np.float32))
-        for levels in self.categories:
-            indicators = levels.read(cohort) == np.arange(min(levels.feature.n_states, _MOST_LEVELS))[:, None]
-            # Under a ridge penalty, one indicator times √2 does the work of the two of a yes-or-no finding.
-            terms.append(indicators[1:] * np.float32(2**0.5) if len(indicators) == 2 else indicators)
-        return np.concatenate(terms, dtype=np.float32)
+        # Under a ridge penalty, one indicator times √2 does the work of the two of a yes-or-no finding.
+        n_levels = np.array([feature.n_states for feature in self.categories.features], np.intp)
+        is_pair, n_terms = n_levels == 2, np.where(n_levels == 2, 1, n_levels.clip(0, _MOST_LEVELS))
+        owners = np.arange(len(n_terms)).repeat(n_terms)
+        levels = np.arange(len(owners)) - (n_terms.cumsum() - n_terms - is_pair)[owners]
+        indicators = self.categories.read(cohort)[owners] == levels.astype(np.uint8)[:, None]
+        matrix = np.concatenate([*terms, indicators], dtype=np.float32)
+        matrix[len(matrix) - len(owners) :] *= np.where(is_pair[owners], 2**0.5, 1).astype(np.float32)[:, None]
+        return matrix
 
 
 @dataclass(frozen=True, eq=False)
