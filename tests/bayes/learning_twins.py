@@ -119,3 +119,26 @@ def mdl_sides(rows):
     if len(rows) * entropy(rows, [1]) - left_over[at] <= cost + 1e-7:
         return []
     return [*mdl_sides(rows[:at]), (rows[at - 1][0], rows[at][0]), *mdl_sides(rows[at:])]
+
+
+def weighted_loss(data, weights):
+    """The penalised log loss of weighted naive Bayes with smoothing 1, each row left out of its own counts."""
+    classes = range(1, data.sizes[0] + 1)
+    in_class = Counter(data.codes[0].tolist())
+    scores = [{label: math.log(in_class[label] + 1) for label in classes} for _ in range(data.n_rows)]
+    for node, weight in enumerate(weights, 1):
+        counts, states = tally(recorded(data, [node]), [0, node]), range(1, data.sizes[node] + 1)
+        totals = {label: sum(counts[label, state] + 1 for state in states) for label in classes}
+        plain = {(label, state): (counts[label, state] + 1) / totals[label] for label in classes for state in states}
+        mean = {state: math.prod(plain[label, state] for label in classes) ** (1 / len(classes)) for state in states}
+        for label in classes:
+            scale = sum(plain[label, state] ** weight * mean[state] ** (1 - weight) for state in states)
+            for score, (own, state) in zip(scores, data.codes[[0, node]].T.tolist(), strict=True):
+                if state:
+                    chance = (counts[label, state] + 1 - (own == label)) / (totals[label] - (own == label))
+                    score[label] += math.log(chance**weight * mean[state] ** (1 - weight) / scale)
+    loss = sum(
+        math.log(sum(map(math.exp, score.values()))) - score[own]
+        for score, own in zip(scores, data.codes[0].tolist(), strict=True)
+    )
+    return loss + (1 + 10 * len(weights) / data.n_rows) * len(weights) * np.var(weights)

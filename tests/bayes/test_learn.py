@@ -1,10 +1,11 @@
 import json
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from scipy.sparse.csgraph import minimum_spanning_tree
@@ -12,6 +13,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 import plaindx as dx
 from plaindx.bayes.classifier import BayesClassifier
 from plaindx.bayes.learn import fit_bayes, learn_network
+from plaindx.bayes.parameters import fit_tables
 from plaindx.bayes.weights import _Fit
 from plaindx.cohort.encode import encode
 from plaindx.counting.tables import States
@@ -145,10 +147,17 @@ def test_weights_keep_repeated_findings_calibrated():
     assert np.abs(weighted - truth).mean() < 0.02 < 0.1 < np.abs(plain - truth).mean()
 
 
-def test_the_weights_follow_the_true_gradient():
-    data = twins.random_states(0, 80, [3, 2, 4, 3], 0.2)
-    fit, weights = _Fit(data, list(_fit(data).network.tables), 1.0), np.array([0.2, 0.9, 0.5])
-    np.testing.assert_allclose(fit.loss(weights)[1], approx_fprime(weights, lambda w: fit.loss(w)[0]), atol=1e-4)
+@settings(max_examples=8)
+@given(seeds, st.sampled_from([6, 40]))
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_weights_follow_the_true_loss_and_gradient(n_classes, seed, n_rows):
+    data = twins.random_states(seed, n_rows, [n_classes, 2, 4, 3], 0.2)
+    data.codes[0, :n_classes] = range(1, n_classes + 1)
+    fit = _Fit(data, fit_tables(data, [(), (0,), (0,), (0,)], 1.0, "cxyz"), 1.0)
+    weights, slowly = np.random.default_rng(seed).random(3), partial(twins.weighted_loss, data)
+    loss, gradient = fit.loss(weights)
+    assert loss == pytest.approx(slowly(weights))
+    np.testing.assert_allclose(gradient, approx_fprime(weights, slowly), atol=1e-4)
 
 
 @each_variant
