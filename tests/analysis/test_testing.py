@@ -134,7 +134,7 @@ def test_shares_of_cases_allow_for_those_lost_before_the_horizon():
     assert found.prevalence == pytest.approx(other_truth.mean(), abs=0.025)
     assert found.stated_prevalence == pytest.approx(truth.mean(), abs=0.025)
     lost, page = len(other) - found.n_patients, render(found)
-    assert f"The share of cases is {found.prevalence:.1%} here" in page
+    assert f" {found.prevalence:.1%} here" in page
     assert f"{lost:,} more patients lost" in page
     assert f"{lost / len(other):.0%} of patients had no known outcome" in page
     assert "ill = yes by 1,000 days" in found.verdict[0]

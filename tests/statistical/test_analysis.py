@@ -107,7 +107,7 @@ def test_the_sensitivity_that_was_asked(n, asked):
     assert np.mean(reached) == pytest.approx(asked, abs=0.02)
 
 
-@pytest.mark.parametrize(("n", "asked"), [(300, 0.95), (600, 0.98), (3000, 0.9)])
+@pytest.mark.parametrize(("n", "asked"), [(200, 0.95), (300, 0.95), (600, 0.98), (3000, 0.9)])
 def test_the_rule_out_sensitivity_of_the_card(n, asked):
     cases, reached, stated = ward(20_000, 999).filter(ill="yes"), [], []
     study = quick(compare=["card"], columns={"ill": {"rule_out": asked}}, folds=None)
@@ -119,6 +119,20 @@ def test_the_rule_out_sensitivity_of_the_card(n, asked):
     print(f"\nRule-out {asked}: {np.mean(reached):.3f} ± {np.std(reached):.3f} fresh, {np.mean(stated):.3f} stated")
     assert np.mean(reached) == pytest.approx(asked, abs=0.02)
     assert np.mean(stated) == pytest.approx(np.mean(reached), abs=0.02)
+
+
+def test_the_rates_of_the_cards_totals():
+    study, errors = quick(compare=["card"], folds=None), []
+    fresh = ward(10_000, 999, signal=0.5, noise=20)
+    ill = (fresh["ill"] == "yes").to_numpy()
+    for seed in range(30):
+        stage = last(dx.analyze(ward(300, seed, signal=0.5, noise=20), study))
+        risks = stage.card_model.predict_proba(fresh)[:, 1]
+        for row in stage.card.cutoffs[1:]:
+            called = risks >= row.predicted - 1e-9
+            errors.append((row.sensitivity.value - called[ill].mean(), row.specificity.value - 1 + called[~ill].mean()))
+    print(f"\nStated less fresh sensitivity and specificity of the totals: {np.mean(errors, axis=0).round(3)}")
+    assert np.mean(errors, axis=0) == pytest.approx(0, abs=0.02)
 
 
 def test_small_cohorts_that_get_a_recommendation():

@@ -149,8 +149,8 @@ class _ThresholdFitter:
         """
         own = self.problem.y[self.rows] == label
         before, after = (proba[own, label] for proba in self._before_and_after())
-        ranked = (np.concatenate(([0], np.sort(cases), [1])) for cases in (before, after))
-        carried = float(np.interp(self.held_out.threshold(label, sensitivity), *ranked))
+        old, new = (np.concatenate(([0], np.sort(cases), [1])) for cases in (before, after))
+        carried = float(np.interp(self.held_out.threshold(label, sensitivity), old, new))
         return settled(carried, after, sensitivity, self.problem.weights_of(self.rows[own]))
 
 

@@ -84,7 +84,7 @@ def are_representative(splits: list[Split]) -> bool:
 
 
 def inner_splits(cohort: Cohort, y: Classes, seed: int) -> list[Split]:
-    """Splits of one fold's training rows, to fit its calibration and threshold. A large cohort needs only one."""
+    """Splits of one fold's training rows, to fit its calibration. A large cohort needs only one."""
     if cohort.sites is not None and 2 <= len(np.unique(cohort.sites.codes)) <= 5:
         splits = [_apart(split, cohort.patients, False) for split in held_out_in_turn(cohort.sites.codes)]
         if are_representative(splits):

@@ -48,6 +48,7 @@ def within_scope(saved: Study, study: Study, frame: Frame) -> Scope:
     One that the table cannot tell, or that no row meets, was about the first cohort alone, such as its hospital or its
     years. A study that has conditions of its own takes none of the model's.
     """
+    conditions: list[tuple[str, tuple[str, ...], dict[str, Any]]]
     conditions = [(text, _inputs(text), {"include": [text]}) for text in saved.design.include]
     conditions += [
         (f"{name} = {' or '.join(map(level_text, levels))}", (name,), {"subset": {name: levels}})
