@@ -9,6 +9,8 @@ from plaindx.cohort.outcome import Classes
 
 
 class Split(NamedTuple):
+    """The rows that a model is trained on, and those that test it."""
+
     train: Rows
     test: Rows
 
@@ -37,5 +39,6 @@ def stratified_splits(
 
 
 def held_out_in_turn(folds: Rows | Codes) -> list[Split]:
+    """A split for each value of `folds`, which has one for each row, unless it leaves no row to train on."""
     splits = (Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds))
     return [split for split in splits if len(split.train)]
