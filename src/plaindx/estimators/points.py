@@ -78,9 +78,11 @@ class PointsClassifier(Classifier):
             )
         steering.check(cohort, n_classes)
         fitter = ScoreFitter(cohort, y, n_classes)
-        is_card = n_classes <= 2 and (steering.max_lines or steering.max_points)
-        score = fitter.card(steering) if is_card else fitter.detailed(steering.max_findings, steering)
-        return score.toward(positive)
+        # Where nothing beats chance, a limit must not be filled up with noise. Only required findings stay.
+        if n_classes <= 2 and (steering.max_lines or steering.max_points):
+            noise = () if fitter.has_signal else set(map(cohort.source, cohort.columns)) - set(steering.require)
+            return fitter.card(steering, noise).toward(positive)
+        return fitter.detailed(steering.max_findings if fitter.has_signal else None, steering).toward(positive)
 
     def _positive(self, study: Study, y: Classes) -> int:
         classes = tuple(self.classes_.tolist())
