@@ -6,6 +6,7 @@ import pytest
 
 from plaindx.analysis.rules import analyze_rules
 from plaindx.cohort.encode import encode
+from plaindx.results.publishing import published
 from tests.cohorts import followed_up, quick, ward
 
 
@@ -31,6 +32,13 @@ def test_a_case_control_sample_gives_the_shares_of_its_population():
     assert np.abs(errors).max() < 0.05
     assert lifts == pytest.approx(1, abs=0.2)
     assert held.mean() >= 0.7
+    exact = {rule.rank: rule for rule in results.rules.short_list}
+    shown = [rule for rule in published(results, 5).rules.short_list[:10] if rule.covered]
+    assert shown
+    for rule in shown:
+        assert (rule.confidence, rule.lift) == pytest.approx(
+            (exact[rule.rank].confidence, exact[rule.rank].lift), rel=0.1
+        )
 
 
 def test_patients_lost_before_the_horizon_do_not_raise_a_rules_risk():

@@ -9,11 +9,10 @@ import numpy as np
 
 from plaindx import catalogue
 from plaindx.cohort.cohort import Cohort
-from plaindx.cohort.columns import Number, Numbers, Rows
+from plaindx.cohort.columns import Numbers, Rows
 from plaindx.cohort.outcome import Classes, Target
 from plaindx.cohort.participants import Participants
 from plaindx.cohort.prepare import Prepared
-from plaindx.counting.tasks import run
 from plaindx.evaluation.plan import Plan, plan_for
 from plaindx.scoring.answers import Answers
 from plaindx.scoring.auc import FEW_CASES, site_weight
@@ -144,11 +143,6 @@ class Problem:
         if self.plan.design.kind != "sites":
             return np.ones(len(self.plan.splits))
         return np.array([site_weight(self.y[split.test]) or 1 / FEW_CASES for split in self.plan.splits])
-
-
-def rank_numbers(cohort: Cohort) -> None:
-    """Rank each column of numbers once, so that every fold inherits the ranks."""
-    run(lambda _, column: column.ranked(), None, [column for column in cohort if isinstance(column, Number)])
 
 
 def outcomes_of(prepared: Participants, target: Target, study: Study) -> tuple[Rows, Classes, Numbers | None]:

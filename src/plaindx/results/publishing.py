@@ -23,7 +23,7 @@ from plaindx.results.groups import Subgroup
 from plaindx.results.rules import ListedRule
 from plaindx.results.withheld import WITHHELD
 from plaindx.scoring.curves import Curves
-from plaindx.scoring.intervals import Estimate, Share, wilson
+from plaindx.scoring.intervals import Estimate, Share, at_odds, wilson
 from plaindx.scoring.metrics import ClassMetrics
 
 R = TypeVar("R")
@@ -61,6 +61,16 @@ def _rule_figures(count: Any, covered: Any, base: Any, base_total: Any, n_rows: 
 def _coarse(figure: float) -> float:
     """To two decimals, or to one digit where that would leave nothing of a small figure."""
     return round(figure, 2) if abs(figure) >= 0.01 else float(f"{figure:.0e}")
+
+
+def _factor(exact: float) -> float:
+    """To two digits, and 1 where it hardly matters."""
+    return 1.0 if 0.9 < exact < 1.1 else float(f"{exact:.2g}")
+
+
+def _weight(share: float, count: int, total: int) -> float:
+    """By what factor weighting moved the odds of a `share`, which is neither 0 nor 1, from those of its counts."""
+    return _factor(share / (1 - share) * (total - count) / count)
 
 
 def _without(record: R, *names: str) -> R:
@@ -128,16 +138,13 @@ class _Publisher:
 
     @_finished.register
     def _(self, exact: Share, shown: Share) -> Any:
-        """Weights and repeat visits carry over to two digits, where they matter."""
+        """Weights and repeat visits carry over."""
         hits, misses = self._count(exact.count), self._count(exact.total - exact.count)
         if not (hits and misses and 0 < exact.value < 1):
             return WITHHELD
-        weight = exact.value / (1 - exact.value) * (exact.total - exact.count) / exact.count
         plain = wilson(exact.value, 0, exact.total)
         rows_each = ((exact.high - exact.low) / (plain.high - plain.low)) ** 2
-        found = self._interval(
-            hits, misses, *(1.0 if 0.9 < x < 1.1 else float(f"{x:.2g}") for x in (weight, max(1, rows_each)))
-        )
+        found = self._interval(hits, misses, _weight(exact.value, exact.count, exact.total), _factor(max(1, rows_each)))
         return Share(found.value, found.low, found.high, hits, hits + misses)
 
     @_finished.register
@@ -223,9 +230,14 @@ class _Publisher:
             for name, own in _rule_figures(*counts, n_rows, self.least).items()
         }
         if changes["covered"]:
-            found = self._interval(changes["count"], changes["covered"] - changes["count"])
-            changes |= {"confidence_low": found.low, "confidence_high": found.high}
-        step = 0.01 if exact.covered >= 100 * self.least else 0.05  # It lies close to the exact confidence.
-        return replace(
-            shown, **changes, expected_confidence=round(step * math.floor(exact.expected_confidence / step + 0.5), 2)
-        )
+            weight = _weight(exact.confidence, exact.count, exact.covered)
+            found = self._interval(changes["count"], changes["covered"] - changes["count"], weight)
+            changes |= {"confidence": found.value, "confidence_low": found.low, "confidence_high": found.high}
+            if changes["base_total"]:
+                base_weight = _weight(exact.confidence / exact.lift, exact.base_count, exact.base_total)
+                base = at_odds(changes["base_count"] / changes["base_total"], base_weight)
+                changes["lift"] = round(at_odds(changes["count"] / changes["covered"], weight) / base, 3)
+        # It lies close to the exact confidence, so it is rounded more. But a small risk must not become none.
+        expected, step = exact.expected_confidence, 0.01 if exact.covered >= 100 * self.least else 0.05
+        expected = float(f"{expected:.0e}") if expected < 0.1 else round(step * math.floor(expected / step + 0.5), 2)
+        return replace(shown, **changes, expected_confidence=expected)
