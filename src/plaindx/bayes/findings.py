@@ -36,7 +36,8 @@ class Findings(NamedTuple):
 
     def places(self, names: Collection[str]) -> list[int]:
         """The nodes of those names that have one."""
-        places = {node.name: place for place, node in enumerate(self.nodes)} if names else {}
+        wanted = set(names)
+        places = {node.name: place for place, node in enumerate(self.nodes if wanted else ()) if node.name in wanted}
         return [places[name] for name in names if name in places]
 
     def keeping(self, places: Sequence[int]) -> "Findings":

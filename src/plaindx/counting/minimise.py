@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Point = NDArray[np.float64]
+_History = deque[tuple[Point, Point, float]]  # The last moves, their changes of gradient, and the products of both.
 
 _MEMORY = 8
 _MOST_HALVINGS = 20
@@ -27,7 +28,7 @@ def minimise(
     in a row lower the loss by less than `least_gain`.
     """
     at, (value, gradient), n_small = start, loss(start), 0
-    history: deque[tuple[Point, Point]] = deque(maxlen=_MEMORY)
+    history: _History = deque(maxlen=_MEMORY)
     for _ in range(most_steps):
         free = ~((at <= bounds[0]) & (gradient > 0) | (at >= bounds[1]) & (gradient < 0))
         step = -_newton_step(gradient * free, history, curvatures) * free
@@ -39,8 +40,9 @@ def minimise(
             step /= 2
         else:
             break
-        if _dot(tried - at, new_gradient - gradient) > 0:
-            history.append((tried - at, new_gradient - gradient))
+        move, change = tried - at, new_gradient - gradient
+        if (bend := _dot(move, change)) > 0:
+            history.append((move, change, bend))
         n_small = n_small + 1 if value - new_value < least_gain else 0
         at, value, gradient = tried, new_value, new_gradient
         if n_small == 2:
@@ -48,18 +50,18 @@ def minimise(
     return at
 
 
-def _newton_step(gradient: Point, history: deque[tuple[Point, Point]], curvatures: Point) -> Point:
+def _newton_step(gradient: Point, history: _History, curvatures: Point) -> Point:
     """The gradient times an inverse Hessian that explains the last moves and their changes of gradient."""
     step, parts = gradient, []
-    for move, change in reversed(history):
-        parts.append(_dot(move, step) / _dot(move, change))
+    for move, change, bend in reversed(history):
+        parts.append(_dot(move, step) / bend)
         step = step - parts[-1] * change
     step = step / curvatures
     if history:
-        move, change = history[-1]
-        step *= _dot(move, change) / _dot(change, change / curvatures)
-    for (move, change), part in zip(history, reversed(parts), strict=True):
-        step += (part - _dot(change, step) / _dot(move, change)) * move
+        _, change, bend = history[-1]
+        step *= bend / _dot(change, change / curvatures)
+    for (move, change, bend), part in zip(history, reversed(parts), strict=True):
+        step += (part - _dot(change, step) / bend) * move
     return step
 
 

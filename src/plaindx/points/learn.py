@@ -77,8 +77,7 @@ class ScoreFitter:
         self._taught = self._full.probabilities[rows].T.copy()
         self._sampled, self._sampled_y = self._design.states.take(rows, axis=1), y[rows]
         self._sizes = np.bincount(y, minlength=n_classes)
-        order = np.argsort(-self._full.strengths, kind="stable").tolist()
-        self._strongest_first = [(finding, self._features[finding]) for finding in order]
+        self._strongest_first = tuple(np.argsort(-self._full.strengths, kind="stable").tolist())
         self._paths: dict[tuple[tuple[int, ...], ...], Path] = {}
 
     @property
@@ -156,14 +155,14 @@ class ScoreFitter:
     def _usable(self, steering: Steering, without: Collection[str] = ()) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """The required findings, and the others from the strongest down, but for those that defy their direction."""
         steering.check_limits(self._cohort, self._n_classes)
-        named = {*without, *steering.require, *steering.directions}
+        if not (without or steering.require or steering.directions):
+            return (), self._strongest_first
         required, others = [], []
-        for finding, feature in self._strongest_first:
-            if feature.name not in named and feature.recorded not in named:
-                others.append(finding)
-            elif feature.source in without:
+        for finding in self._strongest_first:
+            feature = self._features[finding]
+            if feature.source in without:
                 continue
-            elif feature.name in steering.require:
+            if feature.name in steering.require:
                 required.append(finding)
             elif not steering.sign(feature.name) or self._bears_direction(finding, steering):
                 others.append(finding)
