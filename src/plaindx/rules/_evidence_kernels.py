@@ -1,7 +1,7 @@
 """Each rule tested against the rules with one antecedent item fewer, and against the base rate.
 
-A table is a row of four counts: patients with the items and the consequent, with the items, with the consequent, and
-all. There is a table per site.
+Each test has a table of four counts for each site. Among the `total` patients that it looks at, `drawn` meet the
+antecedent, `marked` have the consequent, and `hits` do both. `known` lists the log factorials of small numbers.
 """
 
 import math
@@ -13,7 +13,8 @@ from plaindx.counting.jit import inlined, kernel, popcount, subroutine
 
 _NEGLIGIBLE = 1e-13
 _HIGHEST_ODDS = 1e9
-# A sum of hypergeometrics is one of independent trials, and no value of that is likelier than this over its spread.
+# A sum of hypergeometric counts is distributed as a sum of independent yes-or-no trials. No value of such a sum has a
+# probability above this constant divided by its standard deviation.
 _PEAK = 0.4689
 
 
@@ -33,7 +34,7 @@ def _log_chance(known: Any, hits: int, drawn: int, marked: int, total: int) -> f
 
 @subroutine
 def _step(hits: int, drawn: int, marked: int, total: int) -> float:
-    """The probability of one more hit over that of `hits`: 0 at the most hits, and infinite below the fewest."""
+    """P(hits + 1) / P(hits). It is 0 at the most hits that are possible, and infinite just below the fewest."""
     return (drawn - hits + 0.0) * (marked - hits) / ((hits + 1.0) * (total - drawn - marked + hits + 1))
 
 
@@ -69,15 +70,16 @@ def _tilted(known: Any, hits: int, drawn: int, marked: int, total: int, odds: fl
 
 @inlined
 def _table(tables: Any, test: int, site: int) -> tuple[int, int, int, int]:
-    """The rule's own two counts are kept once, in the first test's tables."""
+    """Hits, drawn, marked and total. The first two are the same in all of a rule's tests, so only test 0 has them."""
     return tables[0, site, 0], tables[0, site, 1], tables[test, site, 2], tables[test, site, 3]
 
 
 @subroutine
 def _log_p(known: Any, tables: Any, test: int) -> float:
-    """Fisher's test at one site. At several, an upper bound on the exact test of the summed hits.
+    """The log p-value of one test: Fisher's for one site, and for several an upper bound on that of the summed hits.
 
-    The bound is Chernoff's at the Mantel-Haenszel odds ratio, times a bound on the tail of the tilted sum.
+    The bound is Chernoff's, with the counts weighted (tilted) by the Mantel-Haenszel odds ratio. `_PEAK` then bounds
+    the tail of the weighted sum, which tightens it.
     """
     agree, differ = 0.0, 0.0
     for site in range(tables.shape[1]):
@@ -101,7 +103,7 @@ def _log_p(known: Any, tables: Any, test: int) -> float:
 
 @inlined
 def _meet(bits: Any, antecedents: Any, rule: int, skipped: int, into: Any, row: int) -> None:
-    """The patients with every item of an antecedent but the one in the `skipped` place."""
+    """Write into a row of `into` the patients who have every item of an antecedent but that in place `skipped`."""
     started = False
     for place in range(antecedents.shape[1]):
         item = antecedents[rule, place]
@@ -127,10 +129,11 @@ def _count(work: Any, test: int, masks: Any, mask: int, starts: Any, column: int
 
 @kernel
 def log_p_values(sample: Any, antecedents: Any, consequents: Any, work: Any, log_p: Any) -> None:
-    """The largest log p-value of each rule's tests, or infinity if it does not beat them all on the pooled counts.
+    """Write into `log_p` each rule's largest log p-value, or infinity if on pooled counts it fails to beat a rival.
 
-    Test 0 is against the base rate, and test t against the rule without its t-th item from the end. Neighbours with
-    one antecedent share its `sets`, and its `totals` while they need the same columns recorded.
+    Test 0 is against the base rate, and test t against the rule without its t-th item from the end. Consecutive rules
+    with the same antecedent reuse its bitsets in `work.sets`. They also reuse `work.totals`, if their consequents need
+    the same columns to be recorded.
     """
     tables, built = work.tables, 0
     for rule in range(len(antecedents)):

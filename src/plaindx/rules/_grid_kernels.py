@@ -11,14 +11,18 @@ import numpy as np
 from plaindx.counting.jit import inlined, kernel, popcount
 
 _ONES, _HIGH_BITS, _GATHER = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080), np.uint64(0x0002040810204081)
-# Where the risk rises smoothly, chance alone moves a strong gain by more than any fixed tolerance.
+# A cut with this share of the best gain is always within a threshold's range. Where the risk rises smoothly, chance
+# alone moves a strong gain by more than any fixed tolerance.
 _NEARLY_ALL = 0.85
 _SURE = 2.5  # Standard errors by which a sample must clear a bar, for all rows to clear it too.
 
 
 @kernel
 def place_on_grid(numbers: Any, edges: Any, codes: Any) -> None:
-    """Each number's code: how many `edges` are at or below it. They are minus infinity, the cuts, and NaN up to 128."""
+    """Write each number's code: how many `edges` are at or below it, which is 0 for NaN.
+
+    `edges` holds minus infinity, then the cuts, and is padded with NaN to a length of 128.
+    """
     for row in range(len(numbers)):
         number, code = numbers[row], np.uint64(0)
         for step in (64, 32, 16, 8, 4, 2, 1):
@@ -28,7 +32,7 @@ def place_on_grid(numbers: Any, edges: Any, codes: Any) -> None:
 
 @inlined
 def _fill(grid: Any, column: int, cut: int, rising: bool, stride: int, sets: Any, place: int) -> None:
-    """The rows on one side of a cut, in every `stride`-th word.
+    """Write into `sets[place]` the rows above a cut if `rising`, and else below it, in every `stride`-th word.
 
     Codes are below 128, so adding 128 - c to eight of them at once sets the high bit of those that are c or more.
     """
@@ -104,7 +108,10 @@ def _score(grid: Any, rules: Any, rule: int, place: int, most_share: float, work
 
 @inlined
 def _best_cut(grid: Any, column: int, strictly: bool, work: Any) -> int:
-    """Rounder cuts are favoured. One that fails counts half, or, `strictly`, only if all fail."""
+    """The cut with the highest gain less its price, which is lower for a rounder cut.
+
+    A cut at which the rule fails its bars has its gain halved or, if `strictly`, is chosen only where all cuts fail.
+    """
     best, best_score = 1, -np.inf
     for cut in range(1, grid.n_states[column]):
         score = work.gains[cut]
@@ -117,7 +124,10 @@ def _best_cut(grid: Any, column: int, strictly: bool, work: Any) -> int:
 
 @inlined
 def _range_end(cut: int, step: int, n_states: int, tolerance: float, work: Any) -> int:
-    """The farthest cut in this direction that passes and gains about as much. Chance makes dips on the way."""
+    """The farthest cut from `cut`, going by `step`, at which the rule passes and gains about as much.
+
+    Cuts on the way that gain less do not end the range, since chance makes such dips.
+    """
     end, enough = cut, min(work.gains[cut] - tolerance, _NEARLY_ALL * work.gains[cut])
     for other in range(cut, 0 if step < 0 else n_states, step):
         if work.passes[other] and work.gains[other] >= enough:

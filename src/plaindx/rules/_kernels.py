@@ -9,7 +9,7 @@ from plaindx.counting.jit import inlined, instruction, kernel, popcount
 
 @instruction
 def _reaches(_context: Any, _count: Any, _covered: Any, _top: Any, _bottom: Any) -> Any:
-    """Whether count / covered >= top / bottom, by products of 128 bits."""
+    """Whether count / covered >= top / bottom. It is exact: the cross products have 128 bits."""
 
     def build(_c: Any, builder: Any, _signature: Any, values: Any) -> Any:
         count, covered, top, bottom = (builder.zext(value, type(value.type)(128)) for value in values)
@@ -38,6 +38,7 @@ def _reduce(items: Any, item: int, stack: Any, depth: int, cells: Any, row: int)
 
 @inlined
 def _within(masks: Any, mask: int, cells: Any, row: int, grouped: bool) -> int:
+    """How many of the patients in a row of `cells` lie within one of the `masks`."""
     count = 0
     if grouped:
         for cell in range(masks.shape[1]):
@@ -56,7 +57,11 @@ def _narrow(bits: Any, item: int, stack: Any, depth: int) -> None:
 
 @inlined
 def _remainder(cells: Any, row: int, parent: int, siblings: int) -> int:
-    """Fill a row of grouped cells with the parent's, less those of the rows before it in its ring of 8."""
+    """Fill a row of grouped cells by subtraction, for an item that holds all whom its `siblings` do not.
+
+    The counts are the parent's less those of the siblings. Each depth has eight rows of `cells`, used in turn, so the
+    siblings' rows come just before this one. Returns the number of patients.
+    """
     size = 0
     for cell in range(cells.shape[1]):
         cells[row, cell] = cells[parent, cell]
@@ -71,7 +76,10 @@ def _remainder(cells: Any, row: int, parent: int, siblings: int) -> int:
 
 @inlined
 def _count_singles(tree: Any, bars: Any, work: Any, node: Any, grouped: bool) -> tuple[int, bool]:
-    """Queue the single items that are viable. Returns how many, and whether any item at all is frequent."""
+    """Count each consequent of one item for this antecedent, and queue those that are viable, as `walk` defines it.
+
+    Returns how many were queued, and whether any has enough patients.
+    """
     (row, size, complete), n_viable, frequent = node, 0, False
     for single in range(len(tree.block)):
         count, other = 0, tree.opposite[single]
@@ -86,7 +94,10 @@ def _count_singles(tree: Any, bars: Any, work: Any, node: Any, grouped: bool) ->
 
 @inlined
 def _emit(tree: Any, bars: Any, work: Any, node: Any, grouped: bool, queued: Any, found: Any) -> int:
-    """Write the rules of one antecedent: its queued items and their extensions. Returns the rows now filled."""
+    """Write the passing rules of one antecedent to `found`, and return how many of its rows are now filled.
+
+    It tries the queued consequents, and queues their extensions by another viable item.
+    """
     (row, size, complete), (tail, room, n_found), width, head = node, queued, len(work.path), 0
     while head < tail:
         rule = work.queue[head]

@@ -32,7 +32,10 @@ def _counts(patients: Any, candidates: Any, candidate: int, length: int, tested:
 
 @inlined
 def _division(patients: Any, n_log_n: Any, candidates: Any, candidate: int, length: int, tested: int) -> Any:
-    """The log likelihood gained by telling those two groups apart, the doubt left in the first, and its size."""
+    """The log likelihood gained by telling apart the two groups that `_counts` counts, and two facts about the first.
+
+    Those are its doubt, which is its size times the entropy of its classes, and its size.
+    """
     n_met, n_failed, inside, outside, before = 0, 0, 0.0, 0.0, 0.0
     for label in range(len(patients[2]) - 1):
         met, failed = _counts(patients, candidates, candidate, length, tested, label)

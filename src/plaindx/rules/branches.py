@@ -14,7 +14,7 @@ from plaindx.rules.layout import MOST_SIBLINGS, Antecedents, Consequents
 from plaindx.rules.thresholds import Bars
 
 MAX_RULES = 50_000_000
-# Work is in words counted. One core does about 2e9 a second, so the limit is about an hour.
+# Work is measured in 64-bit words of patients counted. One core does about 2e9 a second, so the limit is about an hour.
 _MAX_WORK, _SURELY_SHORT = 7e12, 1e11
 _SMALL_TASK, _LARGE_TASK, _FEW_TASKS = 3e6, 4e8, 12
 _NODE_WORK, _COUNT_WORK = 40, 8
@@ -23,7 +23,7 @@ _PROBES = (8, 256)
 
 
 class Search(NamedTuple):
-    """All that a task needs. No rule has fewer than `least` patients."""
+    """All that a task needs to search one goal. No rule can pass with fewer than `least` patients."""
 
     items: Antecedents
     tree: Consequents
@@ -37,6 +37,7 @@ class Search(NamedTuple):
 
     @property
     def node_work(self) -> int:
+        """About the work of counting one antecedent with its consequents."""
         counts = np.count_nonzero(self.tree.opposite < 0) * (self.tree.masks.shape[1] + _COUNT_WORK)
         return int(_NODE_WORK + self.items.bits.shape[1] + counts)
 
@@ -70,7 +71,7 @@ class _Work(NamedTuple):
 
 
 def search_branch(search: Search, branch: Branch) -> list[NDArray[np.int32]]:
-    """The rows that the kernel writes, in pieces."""
+    """The passing rules of a branch, as several arrays of the rows that the kernel `walk` writes."""
     from plaindx.rules._kernels import walk
 
     floor, pieces = len(branch.prefix), []
@@ -111,7 +112,7 @@ def branches_of(search: Search) -> list[Branch]:
 
 
 def _nodes_below(after: NDArray[np.intp], width: int) -> list[NDArray[np.float64]]:
-    """`below[d][i]` antecedents of at most d items can be made of the items from i on."""
+    """A table in which `[d][i]` is the number of antecedents of at most d items, using only the items from i on."""
     below = [np.zeros(len(after) + 1)]
     for _ in range(width):
         below.append(np.minimum(np.append((1 + below[-1][after])[::-1].cumsum()[::-1], 0), 1e100))
@@ -119,6 +120,7 @@ def _nodes_below(after: NDArray[np.intp], width: int) -> list[NDArray[np.float64
 
 
 def _split(search: Search, prefix: tuple[int, ...], below: list[Any], most: float) -> Iterator[Branch]:
+    """Branches that together cover all extensions of `prefix`, each with about `most` antecedents."""
     after, later = search.items.after, below[len(below) - 1 - len(prefix)]
     start = int(after[prefix[-1]]) if prefix else 0
     while start < len(after):
@@ -132,7 +134,10 @@ def _split(search: Search, prefix: tuple[int, ...], below: list[Any], most: floa
 
 
 def _sampled_nodes(search: Search) -> NDArray[np.float64]:
-    """Antecedents visited at each depth, from a quick sample, and from a larger one if that comes near a limit."""
+    """Estimate how many antecedents the search visits at each depth, and refuse it if it is too large.
+
+    A small sample is tried first, and a larger one if the estimate comes near a limit.
+    """
     for n_probes in _PROBES:
         nodes, n_rules = _probe(search, n_probes)
         work = nodes.sum() * search.node_work
@@ -148,7 +153,10 @@ def _sampled_nodes(search: Search) -> NDArray[np.float64]:
 
 
 def _probe(search: Search, n_probes: int) -> tuple[NDArray[np.float64], float]:
-    """Knuth's estimate of a search tree, from several nodes a level, each drawn by how many items can follow it."""
+    """The antecedents visited at each depth and the rules found, by Knuth's estimate of the size of a search tree.
+
+    It follows up to `n_probes` antecedents at each depth, favouring those that many items can still extend.
+    """
     random, items = np.random.default_rng(0), search.items
     n_items = len(items.after)
     level: dict[tuple[int, ...], float] = {(): 1.0}

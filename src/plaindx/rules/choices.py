@@ -1,4 +1,4 @@
-"""How a search was set, as data."""
+"""The settings that a search used, for the report and for saying why it found no rule."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,9 +21,9 @@ class SearchChoices:
         min_count: The same, as a number of rows.
         min_confidence: The least confidence.
         min_lift: The least lift.
-        rare: Classes of under a quarter of the rows. Support and confidence give way for them, unless the study
+        rare: Classes of under a quarter of the rows. Their rules need less support and confidence, unless the study
             sets those.
-        common: Classes of over 5 in 7 rows. Lift gives way for them, unless the study sets it.
+        common: Classes of over 5 in 7 rows. Their rules need less lift, unless the study sets it.
         searched: The columns on which the short list tried thresholds.
         binned: The numbers without declared cuts that the short list took in fixed bins, such as a target.
         n_possible: How many rules the short list could have held, counting every threshold.
@@ -72,7 +72,7 @@ def choices_of(plan: Plan) -> SearchChoices:
 
 
 def chosen(plan: Plan) -> dict[str, Any]:
-    """What the study left unset, under the keys that would set it."""
+    """The values chosen for the settings that the study left unset, under the keys that a study file uses for them."""
     settings = {"max_items": plan.max_items, "min_support": plan.thresholds.support}
     record: dict[str, Any] = {key: value for key, value in settings.items() if getattr(plan.study.rules, key) is None}
     return record | ({"cuts": cuts} if (cuts := _cuts_chosen(plan)) else {})

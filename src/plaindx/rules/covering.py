@@ -16,7 +16,8 @@ from plaindx.counting.tasks import run
 from plaindx.rules.candidates import candidate_plan, n_log_n
 from plaindx.rules.search import search
 
-# In units of log likelihood: see `best_candidate`.
+# In log likelihood: the charge per unit of doubt left among a rule's patients, the charge for a rule and for each
+# further condition, and what each condition must gain by itself. `best_candidate` explains how they are used.
 _DOUBT_PRICE, _RULE_PRICE, _CONDITION_PRICE, _OWN_PRICE = 0.6, 2.0, 5.0, 3.0
 _CLASS_PRICE = 0.5  # What any division gains by chance, for each class beyond the second.
 _TAUGHT_DISCOUNT = 0.5  # A teacher's answers hold less noise than outcomes do, so a smaller gain can be believed.
@@ -60,7 +61,7 @@ def _best_of(shared: tuple[Any, ...], candidates: Side) -> tuple[int, float]:
 
 
 def _distinct(sides: Side) -> Side:
-    """Equal antecedents are neighbours."""
+    """The antecedents without repeats. Equal ones must stand next to each other, as the search leaves them."""
     new = np.zeros(len(sides), np.bool_)
     new[:1] = True
     for items in sides.T:

@@ -36,9 +36,10 @@ def portions(answers: Answers, shares: Shares) -> Numbers:
 
 
 def shares_for(totals: Numbers, proportions: Sequence[Sequence[float]]) -> Shares:
-    """The shares that divide a blank patient among the rules as `totals` are divided.
+    """The shares under which a patient with no findings is divided among the rules in proportion to `totals`.
 
-    Within a rule they keep the ratios of the logarithms of `proportions`, which lie strictly between 0 and 1.
+    That fixes the product of each rule's shares. The product is divided among the rule's conditions so that the
+    logarithms of their shares are in the ratios of those of `proportions`, which lie strictly between 0 and 1.
     """
     reaching = np.maximum(totals[::-1].cumsum()[::-1], _LEAST_SHARE)
     taken = (totals / reaching).clip(_LEAST_SHARE, 1)
@@ -49,7 +50,7 @@ def shares_for(totals: Numbers, proportions: Sequence[Sequence[float]]) -> Share
 
 
 def estimate(answers: Answers, lengths: Sequence[int], y: Classes, n_classes: int) -> tuple[Shares, Numbers]:
-    """The shares, and each rule's probabilities. Together they give a blank patient the classes' shares in `y`.
+    """The shares, and each rule's probabilities. Under them, a patient with no findings gets the prevalence in `y`.
 
     A training patient with a missing finding counts toward each rule that they could meet, by how well it explains
     their class (expectation-maximisation). Spreading them by the shares alone would blur every rule.
@@ -67,7 +68,7 @@ def estimate(answers: Answers, lengths: Sequence[int], y: Classes, n_classes: in
 
 
 def _proportions(answers: Answers, lengths: Sequence[int], sizes: Any) -> Iterator[tuple[float, ...]]:
-    """For each rule, how many meet each condition, of those who get as far as it and have its finding."""
+    """For each condition of each rule, the share that meets it, of the patients who reach it and have its finding."""
     left, rows = sizes.astype(np.float64), iter(answers)
     for length in lengths:
         taken, own = left, []

@@ -25,7 +25,10 @@ class Space(NamedTuple):
 
 
 def spaces_of(items: list[Item], study: Study, names: Iterable[str]) -> list[Space]:
-    """`names` are the columns that a goal may speak of, beside those that the study names."""
+    """The items and blocks of each of the study's goals, or of one goal that keeps everything if it has none.
+
+    A goal may name the columns in `names`, and those that the study names.
+    """
     known = dict.fromkeys([*names, *study.columns])
     spaces = []
     for name, goal in (study.rules.goals or {ONLY_GOAL: Goal.model_construct(keep={})}).items():
@@ -39,7 +42,7 @@ def spaces_of(items: list[Item], study: Study, names: Iterable[str]) -> list[Spa
 def count_sides(
     space: Space, items: list[Item], max_items: int, times: Callable[[Item], int] = lambda _: 1
 ) -> dict[tuple[int, int], int]:
-    """How many pairs of sides there are of each pair of lengths, empty sides included.
+    """How many rules can be formed, by the lengths of their antecedent and consequent, either of which may be 0.
 
     These are the coefficients of the product over blocks of (1 + a x + c y), for a block's a antecedent and c
     consequent items. Each item counts `times(item)` times.
@@ -95,7 +98,7 @@ def _own_groups(groups: dict[str, tuple[str, ...]], known: dict[str, None]) -> d
 
 
 def _wanted(goal: Goal, groupings: list[dict[str, str]], known: dict[str, None]) -> dict[str, tuple[Level, ...]]:
-    """`keep` by column. A column's own entry wins over its group's."""
+    """The bins or levels that the goal keeps, by column. A column's own entry in `keep` wins over its group's."""
     wanted: dict[str, tuple[Level, ...]] = {}
     for key, values in goal.keep.items():
         members = [name for groups in groupings for name, group in groups.items() if group == key]

@@ -27,7 +27,11 @@ _GROUP_COST = 12  # Starting on a group takes as long as counting so many words.
 
 
 class Layout(NamedTuple):
-    """`cells` has a word for each cell. Groups start at the words `starts`, and hold `weights` rows; or are none."""
+    """How the patients are arranged in bitsets: as they come, or grouped by their pattern of outcomes.
+
+    If they are grouped, group g begins at word `starts[g]` and has `weights[g]` rows, and `cells` has one word for each
+    group, filled with copies of one of its rows. If not, those two arrays are empty and `cells` is `patients`.
+    """
 
     patients: Patients
     cells: Patients
@@ -35,13 +39,15 @@ class Layout(NamedTuple):
     weights: NDArray[np.uint64]
 
     def totals(self, masks: Bits) -> NDArray[np.int64]:
+        """The number of patients within each mask over the cells."""
         return (masks & self.weights).sum(axis=1).astype(np.int64) if len(self.starts) else sizes(masks)
 
 
 class Antecedents(NamedTuple):
-    """Items in the order of their blocks. `after` is the first item of the next block.
+    """The items that may stand in an antecedent, in the order of their blocks, with a row of `bits` for each.
 
-    An item with k `siblings` holds every patient who is in none of the k items before it.
+    `after` is the first item of the next block, and `starts` is that of the `Layout`. An item with k `siblings` holds
+    exactly the patients who are in none of the k items before it, so it can be counted by subtraction.
     """
 
     bits: Bits
@@ -52,10 +58,14 @@ class Antecedents(NamedTuple):
 
 
 class Consequents(NamedTuple):
-    """A tree by levels. The first `children[0]` are single items, and c's extensions are `children[c : c + 2]`.
+    """The consequents as a tree, shorter ones first, in which a child extends its parent by one item.
 
-    `last` is the single item that ends each. A single item's `opposite` is an earlier one that holds everyone else.
-    `recorded` is empty where no outcome is missing. Otherwise its last row has all outcomes recorded.
+    The first `children[0]` are single items. The children of c are those from `children[c]` up to `children[c + 1]`,
+    and `last` is the single item that ends each. A single item's `opposite` is an earlier one that holds exactly the
+    other patients, or else -1.
+
+    `masks` marks the cells that meet each consequent, and `recorded` those that have its columns recorded, with a last
+    row for all outcomes at once. `recorded` is empty if no outcome is missing.
     """
 
     masks: Bits
@@ -78,6 +88,7 @@ class Outcomes(NamedTuple):
 
 
 def layout_of(plan: Plan, rows: Rows | None) -> Layout:
+    """Group the rows by their pattern of outcomes, if there are so few patterns that this makes counting faster."""
     patients = Patients(plan.cohort, rows)
     words = n_words(patients.n_rows)
     passes = sum(item.in_consequent for item in plan.items) / 2
@@ -91,7 +102,7 @@ def layout_of(plan: Plan, rows: Rows | None) -> Layout:
 
 
 def _patterns(plan: Plan, rows: Rows | None, most: float) -> tuple[NDArray[Any], Places] | None:
-    """A code for each row's states of the consequent columns, and the rows per code that occurs, if those are few."""
+    """A code for each row's pattern of outcomes, and the rows in each pattern. None if there are over `most`."""
     features = list(dict.fromkeys(item.condition.feature for item in plan.items if item.in_consequent))
     if most < 2 * len(features) or not features:
         return None
@@ -113,7 +124,10 @@ def _patterns(plan: Plan, rows: Rows | None, most: float) -> tuple[NDArray[Any],
 def antecedents_of(
     plan: Plan, space: Space, bits: Bits, row_of: dict[int, int], layout: Layout
 ) -> tuple[Antecedents, Side]:
-    """`row_of` gives the row of `bits` for each item that is worth trying. Also returns the items, then `NO_ITEM`."""
+    """A goal's antecedent items for the kernel, and their numbers in the plan followed by `NO_ITEM`.
+
+    `row_of` gives the row of `bits` for each item that is worth trying.
+    """
     items, block = _in_blocks(space, row_of)
     own = bits[[row_of[item] for item in items]]
     siblings = _siblings(plan, items) if len(layout.starts) else np.zeros(len(items), np.intp)

@@ -26,9 +26,10 @@ _MOST_CONSEQUENT_WORDS = 5 * 10**7
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`cohort` remembers the states of the items' columns. `max_items` is the paper's kappa.
+    """The items, goals and thresholds of a search, with a cohort that remembers the states of the items' columns.
 
-    Each column of `grid` has two items, one for each side of a threshold that may move.
+    `max_items` is the most items in a rule, both sides together, which Ordonez calls kappa. Each column of `grid` has
+    two items, one for each side of a threshold that may move.
     """
 
     cohort: Cohort
@@ -45,7 +46,7 @@ class Plan:
 
     @cached_property
     def on_grid(self) -> Rows:
-        """`Grid.located` for the items."""
+        """For each item, its column of the grid, its cut and its side, as `Grid.located` gives them."""
         return self.grid.located(self.conditions)
 
     @cached_property
@@ -82,7 +83,10 @@ class Plan:
 
 
 def plan_search(cohort: Cohort, study: Study, names: Iterable[str] = ()) -> Plan:
-    """`names` are further columns of the table, which goals may speak of although they are not in `cohort`."""
+    """The plan of a search over bins and levels.
+
+    `names` are further columns of the table, which goals may name although they are not in `cohort`.
+    """
     items, columns = items_of(cohort, study)
     spaces = spaces_of(items, study, [*cohort.columns, *names])
     return plan_of(replace(cohort, columns=columns), study, items, spaces)
@@ -124,7 +128,7 @@ def plan_of(cohort: Cohort, study: Study, items: list[Item], spaces: list[Space]
 
 
 def _least_count(plan: Plan) -> int:
-    """No rule passes with fewer patients."""
+    """The fewest patients with which any rule could pass."""
     classes = [(item.size, item.known) for item in plan.items if item.direction is not None]
     count, known = np.array(classes, np.int64).reshape(-1, 2).T
     bars = plan.thresholds.bars(count, known, True, plan.cohort.n_rows)
@@ -132,6 +136,7 @@ def _least_count(plan: Plan) -> int:
 
 
 def _is_modest(plan: Plan) -> bool:
+    """Whether the search is small enough to be a default: it takes seconds at most, and its rules fit in memory."""
     least, antecedents, consequents, rules = _least_count(plan), 0, 0, 0
     for space in plan.spaces:
         for (left, right), count in count_sides(space, plan.items, plan.max_items, lambda i: i.size >= least).items():

@@ -165,9 +165,10 @@ def fit_rule_list(
 
 
 def _drawn(teacher: Probabilities) -> Classes:
-    """`_COPIES` classes for each patient, in the teacher's proportions, since the search counts and takes no weights.
+    """`_COPIES` classes for each patient, in about the proportions of the teacher's probabilities.
 
-    They lie at even steps through the probabilities. Patients start at evenly spread places, so rounding cancels out.
+    The search counts rows and takes no weights, so each patient becomes several rows. Their classes are read off at
+    even steps through the cumulative probabilities. Each patient starts at another offset, so rounding cancels out.
     """
     starts = np.arange(len(teacher)) * _GOLDEN_RATIO % 1
     steps = (starts[:, None] + np.arange(_COPIES)) / _COPIES

@@ -44,7 +44,7 @@ def _search_task(searches: list[Search], task: tuple[int, Branch]) -> list[Any]:
 
 
 def _goals(plan: Plan, rows: Rows | None, n_rows: int) -> list[_Goal]:
-    """Those that have an item for each side."""
+    """The plan's goals made ready to search, without those that have no usable item for one side of a rule."""
     layout = layout_of(plan, rows)
     outcomes = [outcomes_of(plan, space, layout, n_rows) for space in plan.spaces]
     least = min(int(outcome.bars.patients.min(initial=n_rows + 1)) for outcome in outcomes)
@@ -74,7 +74,7 @@ def _table(plan: Plan, pieces: list[tuple[_Goal, Any]], n_rows: int, reason: str
 
 
 def _unpack(shared: tuple[list[Any], Any], task: tuple[int, int]) -> None:
-    """Lets go of the piece, so that the rules are not held twice."""
+    """Copy one piece of the kernel's output into the table and drop the piece, so that no rule is held twice."""
     from plaindx.rules._kernels import unpack
 
     (pieces, table), (place, start) = shared, task
@@ -88,6 +88,6 @@ def _share_consequents(goals: list[_Goal]) -> bool:
 
 
 def _without_repeats(rules: MinedRules) -> MinedRules:
-    """A rule that two goals find belongs to the first."""
+    """Keep a rule that several goals found only under the first of them."""
     sides = pl.DataFrame(np.hstack((np.sort(rules.antecedents), np.sort(rules.consequents))), orient="row")
     return rules.take(sides.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy())

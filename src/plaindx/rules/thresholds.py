@@ -21,7 +21,11 @@ _HIGHEST_LIFT = 2**31
 
 
 class Bars(NamedTuple):
-    """Per consequent: the fewest patients, and two fractions that confidence must reach, the second for lift's sake."""
+    """What a rule must reach, with an entry per consequent.
+
+    It needs so many `patients`, and its confidence must reach two fractions, each given as top and bottom: the least
+    confidence, and the confidence at which it has the least lift.
+    """
 
     patients: NDArray[np.int64]
     confidence_top: NDArray[np.int64]
@@ -36,12 +40,12 @@ class Bars(NamedTuple):
 
 
 class Thresholds(NamedTuple):
-    """The paper's thresholds stand in for those that the study leaves unset, and give way where they are hopeless.
+    """The study's thresholds or, where it sets none, Ordonez's, lowered for classes whose rules could not reach them.
 
-    - A class of under a quarter of the patients needs twice its base rate for confidence, and for support a fifth
-      of its patients, or 3, if that is fewer. Support does not give way for a class so small that a rule would
-      describe its members.
-    - A class so common that lift 1.2 is all but out of reach needs to halve the share of patients without it.
+    - For a class of under a quarter of the patients, a rule needs a confidence of twice the base rate. Its support
+      falls to a fifth of the class, but at least 3 patients, if that is below the usual support. Support is not
+      lowered for a class so small that a rule would identify its members.
+    - For a class so common that lift 1.2 is all but out of reach, a rule must halve the share of patients without it.
     """
 
     given: RuleSettings
@@ -57,7 +61,10 @@ class Thresholds(NamedTuple):
         return max(1, math.ceil(exact(self.support) * n_rows))
 
     def bars(self, base_count: Any, base_total: Any, is_class: Any, n_rows: int) -> Bars:
-        """`is_class` marks the consequents that are one item of a target."""
+        """The bars for consequents that `base_count` of `base_total` patients have.
+
+        `is_class` marks those that are a single item of a target. Only their thresholds are ever lowered.
+        """
         rare = is_class & (base_count < RARE_SHARE * base_total)
         count = np.full(len(base_count), self.min_count(n_rows), np.int64)
         if self.given.min_support is None:
@@ -85,7 +92,7 @@ class Thresholds(NamedTuple):
 
 
 def is_common(base_count: Any, base_total: Any) -> Any:
-    """Above 5 in 7, halving the rest asks for less than lift 1.2 does."""
+    """Whether a class has over 5 in 7 patients. Halving the share without it then asks for less than lift 1.2 does."""
     return 7 * base_count > 5 * base_total
 
 

@@ -26,7 +26,9 @@ from plaindx.rules.plan import Plan
 
 # A search starts from the middle of a column, unless a threshold gains this much log likelihood, as chance seldom does.
 _CLEAR_GAIN = 5.0
-_MOST_AT_START = 2 / 3  # Of a column's patients. Without this, one tail could claim both sides and hide the other.
+# A starting condition holds for at most this share of patients. Else `x < t` and `x >= t` could both settle at the
+# same end of a column, and a risk at its other end would be missed.
+_MOST_AT_START = 2 / 3
 _SOME_GAIN, _MOST_SINGLES, _MOST_PAIRED, _MOST_PROMISING = 2.5, 20, 5, 60
 _ENOUGH_ROWS = 1500  # A rule that holds for many times more rows is tuned on a sample that has about this many.
 # Thresholds within this log likelihood of the best form a 95% set for a step (Hansen, Econometrica 2000;68:575).
@@ -34,7 +36,7 @@ _ABOUT_AS_WELL = 7.35 / 2
 
 
 class _GridArrays(NamedTuple):
-    """As `Grid` has them. `packed` is `codes`, eight to a word."""
+    """The arrays of a `Grid` that the kernel reads. `packed` is `codes` seen as words of eight codes each."""
 
     codes: NDArray[np.uint8]
     packed: NDArray[np.uint64]
@@ -43,11 +45,12 @@ class _GridArrays(NamedTuple):
 
 
 class _Rules(NamedTuple):
-    """A row for each rule.
+    """The rules to tune, with a row for each.
 
-    `columns` and `rising` have a place for each condition, with column -1 where it has no threshold. `fixed` and
-    `consequents` are rows of the bitsets: the other conditions with "the outcome is recorded", and the outcome.
-    A rule must reach `support` rows and `confidence`. Only every `strides`-th word of rows is looked at.
+    `columns` and `rising` give each condition's column of the grid, or -1 if it has no threshold, and whether it holds
+    above the threshold. `fixed` lists the bitsets of the other conditions and of "the outcome is recorded", and
+    `consequents` those of the outcome. A rule must reach `support` rows and `confidence`. To sample a large rule, only
+    one word of rows in every `strides` is read.
     """
 
     columns: Rows
@@ -60,7 +63,10 @@ class _Rules(NamedTuple):
 
 
 class _Settings(NamedTuple):
-    """A threshold may leave at most `most_share` of the rows inside. `tolerance` sets the width of ranges."""
+    """Whether thresholds `move`, and the largest share of the rows that a condition may hold for.
+
+    A threshold's range takes in the cuts whose gain is within `tolerance` of its own.
+    """
 
     move: bool
     most_share: float = 1.0
@@ -85,7 +91,7 @@ class _Tuned(NamedTuple):
 
 
 class _Uncounted(NamedTuple):
-    """Rules that have not been counted. `count` is a guess, by which to sample."""
+    """Rules that have not been counted. `count` is a guess at their patients, which decides how thinly to sample."""
 
     conditions: tuple[Condition, ...]
     antecedents: Any

@@ -56,7 +56,7 @@ def abdominal_study() -> Study:
 
 @cache
 def abdominal_network() -> BayesNet:
-    """The fixed population. Node 0 is the true diagnosis, and the history, which follows, does not depend on it."""
+    """The network that the patients are drawn from. Node 0 is the true diagnosis, which no history depends on."""
     random = np.random.RandomState(1996)  # NumPy never changes this generator's stream.
     shares = np.array(list(DIAGNOSES.values()))
     nodes, tables = [Feature(TARGET, tuple(DIAGNOSES))], [shares / shares.sum()]
@@ -76,7 +76,10 @@ def abdominal_network() -> BayesNet:
 def _log_odds(
     random: np.random.RandomState, size: int, n_above: int, effect: float, link: float
 ) -> NDArray[np.float64]:
-    """By diagnosis, parent value and own value. A parent acts partly alike in all diagnoses, and partly not."""
+    """A finding's random log odds, by diagnosis, its parent's value and its own value.
+
+    Part of the parent's effect is the same under every diagnosis, and part differs between them.
+    """
     usual = 0.4 * random.normal(size=size) - np.linspace(0, 1.2, size)
     of_diagnosis = effect * random.normal(size=(len(DIAGNOSES), 1, size))
     of_parent = link * (
@@ -86,7 +89,7 @@ def _log_odds(
 
 
 def _repeat_visits(diagnoses: NDArray[np.uint16], random: np.random.Generator) -> NDArray[np.intp]:
-    """The earlier and the later row of each returning patient. Half are paired by diagnosis, as a relapse."""
+    """The earlier rows and the later rows of the returning patients. Half are paired by diagnosis, as relapses."""
     n_pairs = round(len(diagnoses) * _REPEATED / _CASES)
     rows = random.choice(len(diagnoses), 2 * n_pairs, replace=False)
     relapses = rows[: n_pairs // 2 * 2]

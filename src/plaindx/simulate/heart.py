@@ -135,7 +135,7 @@ def _stenosis(random: np.random.Generator, log_odds: Any) -> Any:
 
 
 def _perfusion(random: np.random.Generator, stenosis: dict[str, Any]) -> dict[str, Any]:
-    """Flow holds up until an artery is about half closed."""
+    """Each region's perfusion defect. It stays near 0 until an artery that feeds the region is about half closed."""
     starved = [1 / (1 + np.exp((60 - stenosis[name]) / 9)) for name in ARTERIES[1:]]
     defects = {name: sum(s * lack for s, lack in zip(shares, starved, strict=True)) for name, shares in _SUPPLY.items()}
     return {name: np.clip(random.normal(0.36 * d, 0.15), -1, 1).round(2) + 0.0 for name, d in defects.items()}

@@ -1,4 +1,4 @@
-"""Of each node's best split on every column, one becomes the node's test."""
+"""Choose each node's test from the best splits that the search found, one for each column."""
 
 import numpy as np
 
@@ -17,17 +17,21 @@ from plaindx.trees.layout import (
     Table,
 )
 
-_MANY_LEVELS = 0.3  # Per training row.
-_NEAR_MEAN = 1e-3
-_BETTER = 1 + 1e-14  # Rounding must not settle a tie.
-_NEAR_MIDDLE = 1e-7  # As a share of the gap between two values.
+_MANY_LEVELS = 0.3  # A category with this many levels per training row counts as having very many.
+_NEAR_MEAN = 1e-3  # A gain this far below the average still counts as average, as in J48.
+_BETTER = 1 + 1e-14  # A gain must beat the best by this factor, so that rounding error does not break a tie.
+_NEAR_MIDDLE = 1e-7  # How far shortening may move a midpoint, as a share of the gap between its two values.
 
 
 @kernel
 def choose(
     table: Table, search: Search, criterion: Criterion, draft: Draft, n_nodes: int, n_members: int
 ) -> tuple[int, int]:
-    """Returns the numbers of nodes and members, with the new ones. The new nodes are not written yet."""
+    """Write the chosen test into each node of the search. A node with no usable split stays a leaf.
+
+    `n_nodes` and `n_members` count the draft's entries in use, and are returned with the new ones added. The children
+    get their numbers here but are not written, so the caller can still make room for them.
+    """
     for place, at in enumerate(search.nodes):
         column = _by_gain(search.splits, place) if criterion.gini else _by_ratio(search.splits, place, table)
         if column < 0:
@@ -52,6 +56,7 @@ def choose(
 
 @subroutine
 def _by_gain(splits: Records, place: int) -> int:
+    """CART's choice: the first column with the highest gain, or -1 if none is usable."""
     best, bar = -1, 0.0
     for column in range(splits.shape[1]):
         if splits[place, column]["gain"] > bar:
@@ -61,7 +66,7 @@ def _by_gain(splits: Records, place: int) -> int:
 
 @subroutine
 def _by_ratio(splits: Records, place: int, table: Table) -> int:
-    """The first of best gain ratio among the splits of at least average gain.
+    """C4.5's choice: the first column with the best gain ratio among those of at least average gain, or else -1.
 
     Categories of very many levels stay out of the average, unless there are no other columns.
     """
@@ -85,7 +90,11 @@ def _by_ratio(splits: Records, place: int, table: Table) -> int:
 
 @subroutine
 def _threshold(values: Floats, low: int, high: int, halfway: bool) -> tuple[np.int64, float]:
-    """The last code not above the midpoint, and as the threshold either the midpoint or that code's value."""
+    """The cut and the threshold of a split between the codes `low` and `high`.
+
+    The cut is the last code whose value is not above the midpoint of the two. The threshold is that midpoint if
+    `halfway` (CART), and else the cut's own value (C4.5).
+    """
     middle = _short_middle(values[low], values[high])
     limit = middle if halfway else middle + TOLERANCE
     cut, above = np.int64(low), np.int64(high)

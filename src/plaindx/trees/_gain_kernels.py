@@ -13,15 +13,18 @@ from plaindx.counting.jit import kernel, subroutine
 from plaindx.trees.layout import TOLERANCE, UNUSABLE, Criterion, Floats, Integers, Search, Table, Tally
 
 _APART = 1e-5  # No cut lies between values that are closer.
-_MOST_NEEDED = 25.0
+_MOST_NEEDED = 25.0  # Each side of a cut needs a tenth of the weight per class, but never more than this.
 _TRACE = 1e-9  # Rounding can leave a class that has no known row with this much weight, of either sign.
-_CLASS = 2**16 - 1
+_CLASS = 2**16 - 1  # The bits of a tally's key that hold the class.
 _WHOLE_LOGS = np.array([count * math.log2(count or 1) for count in range(4096)])
-_LEFT, _KNOWN, _INVERSE = np.arange(3)  # Rows of `sums`. Plain integers would each compile a subroutine anew.
+# The rows of the working memory `sums`, by class: the weight left of the cut, the weight of all rows whose value is
+# known, and one over the class's share of those. They are NumPy integers, so that Numba never takes them for literals.
+_LEFT, _KNOWN, _INVERSE = np.arange(3)
 
 
 @subroutine
 def _weighted_log(weight: float) -> float:
+    """weight × log2(weight), from a table where the weight is a small whole number."""
     if 0 <= weight < len(_WHOLE_LOGS) and weight == np.int32(weight):
         return _WHOLE_LOGS[np.uint32(weight)]
     return 0.0 if weight < TOLERANCE else weight * math.log2(weight)
@@ -29,7 +32,7 @@ def _weighted_log(weight: float) -> float:
 
 @subroutine
 def _information(sums: Floats, row: int) -> float:
-    """Weight times entropy."""
+    """The total weight in one row of `sums`, times the entropy of its classes in bits."""
     weight = parts = 0.0
     for label in range(sums.shape[1]):
         weight += sums[row, label]
@@ -56,7 +59,10 @@ def _ratio(gain: float, branch_logs: float, known: float, weight: float) -> floa
 def _sum_known(
     keys: Integers, weights: Floats, start: int, end: int, total: Floats, sums: Floats
 ) -> tuple[Any, float, float]:
-    """The first known entry, the known weight and the whole weight. Clears the left side."""
+    """Prepare `sums` for one node and column, whose tally runs from `start` to `end` with missing values first.
+
+    Returns the first entry with a known value, the weight of the known rows, and the weight of all rows.
+    """
     first, missing, weight = np.int64(start), 0.0, 0.0
     for label in range(len(total)):
         sums[_LEFT, label], sums[_KNOWN, label], weight = 0, total[label], weight + total[label]
@@ -71,6 +77,7 @@ def _sum_known(
 def best_cuts(
     table: Table, columns: Integers, search: Search, tally: Tally, criterion: Criterion, sums: Floats
 ) -> None:
+    """Write into `search.splits` each node's best threshold on each of these ordered columns."""
     keys, weights, pair = tally.keys, tally.weights, 0
     for place, node in enumerate(search.nodes):
         for column in columns:
@@ -92,6 +99,7 @@ def best_cuts(
 
 @subroutine
 def _is_cut(keys: Integers, values: Floats, entry: int, spare_weight: float) -> bool:
+    """Whether a cut may follow this entry: the next value is far enough off, and both sides are heavy enough."""
     low, high = np.uint32(keys[entry] >> 32), np.uint32(keys[entry + 1] >> 32)
     return (values[low] + _APART < values[high]) & (spare_weight > -TOLERANCE)
 
@@ -100,10 +108,10 @@ def _is_cut(keys: Integers, values: Floats, entry: int, spare_weight: float) -> 
 def _scan(
     keys: Integers, weights: Floats, values: Floats, span: Any, sizes: Any, n_cuts: Any, sums: Floats, split: Any
 ) -> None:
-    """Find the first cut of best gain, and charge it log2(n_cuts) bits.
+    """Write into `split` the first cut with the best gain, less a charge of log2(n_cuts) bits for having a choice.
 
-    A cut's information in nats is at most its χ² statistic, which takes no logarithm and is kept up entry by entry.
-    Only a cut whose χ² could pay the charge and beat the best so far is worked out.
+    A cut's information in nats is at most its χ² statistic, which needs no logarithm and is updated as each entry moves
+    left. So the gain is worked out only for a cut whose χ² could pay the charge and beat the best so far.
     """
     known, weight, least = sizes
     for label in range(sums.shape[1]):
@@ -133,7 +141,10 @@ def _scan(
 
 @kernel
 def best_levels(columns: Integers, search: Search, tally: Tally, criterion: Criterion, sums: Floats) -> None:
-    """A branch per level, or in two-way trees the level of best gain ratio against the rest."""
+    """Write into `search.splits` each node's split on each of these categories.
+
+    It has a branch per level or, in a two-way tree, sets the level with the best gain ratio against the rest.
+    """
     keys, weights, least, pair = tally.keys, tally.weights, criterion.min_leaf - TOLERANCE, 0
     for place, node in enumerate(search.nodes):
         for column in columns:

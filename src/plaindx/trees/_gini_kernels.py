@@ -13,14 +13,18 @@ from plaindx.trees.layout import UNUSABLE, Criterion, Floats, Integers, Search, 
 
 MOST_LEVELS_TRIED_IN_FULL = 14
 _MOST_ORDERS = 8
-_BETTER = 1 + 1e-14  # Rounding must not settle a tie.
-_CLASS = 2**16 - 1
+_BETTER = 1 + 1e-14  # A gain must beat the best by this factor, so that rounding error does not break a tie.
+_CLASS = 2**16 - 1  # The bits of a tally's key that hold the class.
 _LEFT, _FIRST_LEVEL = 0, 1  # Rows of `sums`: class weights on the left, then of each level.
 
 
 @kernel
 def best_cuts(columns: Integers, search: Search, tally: Tally, criterion: Criterion, sums: Floats) -> None:
-    """A column that does not beat the ones before it is marked as unusable, which saves noting its best cut."""
+    """Write into `search.splits` each node's best threshold on each of these ordered columns.
+
+    Only a node's best column matters to CART. So a column that does not beat the earlier ones is marked `UNUSABLE`, and
+    no time goes into recording its cuts.
+    """
     keys, pair = tally.keys, 0
     for place, node in enumerate(search.nodes):
         best, total = UNUSABLE, search.counts[node]
@@ -42,7 +46,7 @@ def best_cuts(columns: Integers, search: Search, tally: Tally, criterion: Criter
 def _scan(
     keys: Integers, weights: Floats, start: int, end: int, total: Floats, least: float, sums: Floats, split: Any
 ) -> bool:
-    """Move entries to the left one by one. Returns whether a cut beat `split`."""
+    """Try each cut, moving the tally's entries left one by one. Returns whether one beat and replaced `split`."""
     left = left_squares = right = right_squares = 0.0
     for label in range(len(total)):
         sums[_LEFT, label] = 0
@@ -68,7 +72,11 @@ def _scan(
 def best_subsets(
     columns: Integers, search: Search, tally: Tally, criterion: Criterion, sums: Floats, work: Integers
 ) -> None:
-    """`work` has three rows: each present level's code, an order of the levels, and the best side of each."""
+    """Write into `search.splits` each node's best division of each of these categories into two sets of levels.
+
+    `work` is room for three rows, with a column per level at the node: its code, an order of the levels, and its side
+    in the best division so far.
+    """
     pair = 0
     for place, node in enumerate(search.nodes):
         for column in columns:
@@ -93,7 +101,7 @@ def best_subsets(
 
 @subroutine
 def _move(sums: Floats, total: Floats, level: int, sign: float) -> tuple[float, float]:
-    """Move a level to the left, or back. Returns the gain, and the weight of the lighter side."""
+    """Move a level to the left (`sign` 1) or back (-1). Returns the new gain, and the weight of the lighter side."""
     left = left_squares = right = right_squares = 0.0
     for label in range(len(total)):
         sums[_LEFT, label] += sign * sums[_FIRST_LEVEL + level, label]
@@ -105,9 +113,10 @@ def _move(sums: Floats, total: Floats, level: int, sign: float) -> tuple[float, 
 
 @subroutine
 def _try_orders(sums: Floats, total: Floats, work: Integers, n_levels: Any, least: float) -> tuple[float, bool]:
-    """Cut the levels in order of their share of one class, for each of the larger classes.
+    """Sort the levels by their share of one class and try each cut of that order, for each of the larger classes.
 
-    With two classes this finds the best subset (Breiman et al. 1984), unless that one is not allowed.
+    Returns the best gain, and whether no other subset can beat it. That is so with two classes (Breiman et al. 1984),
+    unless the best cut was refused for leaving a side too light, or with only missing values.
     """
     n_present, weight = 0, 0.0
     for label in range(len(total)):
@@ -133,7 +142,10 @@ def _try_orders(sums: Floats, total: Floats, work: Integers, n_levels: Any, leas
 
 @subroutine
 def _order_by_share(sums: Floats, label: int, order: Integers, n_levels: Any) -> None:
-    """A Shell sort of words that end in the level's place. Also clears the left side."""
+    """Sort the levels by their share of the class `label`, and clear the left side of `sums`.
+
+    Each entry of `order` has the share in its high bits and the level's place in its low 16. This is a Shell sort.
+    """
     for other in range(sums.shape[1]):
         sums[_LEFT, other] = 0
     for level in range(n_levels):
@@ -173,7 +185,10 @@ def _try_all(sums: Floats, total: Floats, work: Integers, n_levels: Any, least: 
 
 @subroutine
 def _list_lighter_side(sums: Floats, work: Integers, n_levels: Any, members: Integers, at: int, split: Any) -> None:
-    """The lighter side comes first, so that levels which no row here has go with the majority."""
+    """Write the levels of the lighter side to `members`, from place `at`, and note where missing values go.
+
+    Levels that are not listed take the second branch. So one that no row at this node has goes with the majority.
+    """
     balance = 0.0
     for level in range(n_levels):
         for label in range(sums.shape[1]):

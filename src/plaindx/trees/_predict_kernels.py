@@ -7,7 +7,7 @@ import numpy as np
 from plaindx.counting.jit import kernel, subroutine
 from plaindx.trees.layout import EACH, LEAF, THRESHOLD, Floats, Integers, Records
 
-ABREAST = 64
+ABREAST = 64  # Rows that go down the tree together.
 
 
 class Patients(NamedTuple):
@@ -45,7 +45,10 @@ def any_outside(patients: Patients, n_rows: int, bounds: Floats) -> bool:
 
 @kernel
 def predict(walk: Walk, patients: Patients, answers: Floats, leaves: Integers) -> None:
-    """`leaves` takes the leaf of each row that met no missing value, and -1 for the others."""
+    """Add each row's probabilities to `answers`. Where a tested value is missing, the row follows every branch.
+
+    `leaves` receives the leaf of each row that met no missing value, and -1 for the others.
+    """
     nodes, members, shares, probabilities, waiting, weights, reached = walk
     cells, row_step, first_cell = patients
     for first in range(0, len(answers), ABREAST):
@@ -76,7 +79,10 @@ def predict(walk: Walk, patients: Patients, answers: Floats, leaves: Integers) -
 
 @subroutine
 def _pass_thresholds(nodes: Records, patients: Patients, first: int, n_rows: int, reached: Any) -> None:
-    """Move rows down side by side, with no branch to mispredict, as far as known numbers decide the way."""
+    """Move `n_rows` rows down together while they meet thresholds on known numbers, noting their nodes in `reached`.
+
+    The loop has no jump that the processor could mispredict. It ends once three quarters of the rows have stopped.
+    """
     cells, row_step, first_cell = patients
     for step in range(n_rows):
         reached[step] = 0
@@ -95,6 +101,7 @@ def _pass_thresholds(nodes: Records, patients: Patients, first: int, n_rows: int
 
 @subroutine
 def _branch(node: Any, members: Any, value: float) -> Any:
+    """Which child, counted from 0, a known value goes to."""
     if node["test"] == THRESHOLD:
         return np.int64(value > node["threshold"])
     if node["test"] == EACH:

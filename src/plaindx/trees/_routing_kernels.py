@@ -14,16 +14,20 @@ from plaindx.trees.layout import EACH, LEAF, SUBSET, TOLERANCE, Draft, Floats, I
 
 Codes = NDArray[np.uint32]
 
-NO_ROOM = -1.0
+NO_ROOM = -1.0  # Returned in place of an estimate of errors when the pool is too small.
 _NEAR = 0.1  # A simpler tree wins if its estimated errors are within this of the other's.
 
 
 class Pruning(NamedTuple):
-    """`deviate` is the normal quantile of `confidence`. `trial` takes the counts of a branch that might be raised.
+    """The settings and working memory of C4.5's pruning. To "raise" a branch is to put it in its parent's place.
 
-    By node: its subtree's estimated `errors`; whether a row in it is `shared` out; whether a trial has `touched` it.
-    `walkers` is room for each row's place in the pool and its node. `steps_left` has one number, which counts down
-    as rows are sent through nodes. From 0 on, no branch is raised.
+    `deviate` is the normal quantile of `confidence`. `trial` holds the counts that a branch would have if raised.
+
+    For each node, `errors` is its subtree's estimated errors, `shared` says whether that subtree divides a row with a
+    missing value among branches, and `touched` marks the leaves that the current trial has added rows to.
+
+    `walkers` is room for each row's place in the pool and the node that it has reached. The one number in `steps_left`
+    counts down as rows pass through nodes. Once it reaches 0, no more branches are raised.
     """
 
     confidence: float
@@ -39,12 +43,13 @@ class Pruning(NamedTuple):
 
 @subroutine
 def _plain_branch(node: Any, code: Any) -> Any:
-    """From 1, and 0 for a missing value. For a threshold, or a branch per level."""
+    """The branch that a code takes at a `THRESHOLD` or `EACH` test, counted from 1, or 0 for a missing value."""
     return code if node["test"] == EACH else (code > 0) + (code > node["cut"])
 
 
 @subroutine
 def _branch(node: Any, members: Any, code: Any) -> Any:
+    """`_plain_branch` for any test. The members of a subset are sorted, so a binary search finds the code."""
     if node["test"] != SUBSET or code == 0:
         return _plain_branch(node, code)
     low, size = np.int64(node["first_member"]), np.int64(node["n_members"])
@@ -56,7 +61,10 @@ def _branch(node: Any, members: Any, code: Any) -> Any:
 
 @subroutine
 def _weigh(codes: Codes, draft: Draft, at: int, pool: Pool) -> int:
-    """Set the children's counts and shares, with the number of their rows as `end`. Returns the sum of those."""
+    """Note the branch of each row of node `at`, and set its children's class counts and shares.
+
+    Each child's `end` holds its number of rows for now, until `_deal` gives it a place. Returns their sum.
+    """
     nodes, members, counts, places = draft
     rows, classes, weights, branches = pool
     node, place = nodes[at], places[at]
@@ -99,7 +107,10 @@ def _weigh(codes: Codes, draft: Draft, at: int, pool: Pool) -> int:
 
 @subroutine
 def _deal(nodes: Records, places: Records, at: int, pool: Pool, into: Pool, top: int) -> int:
-    """Copy a weighed node's rows to its children, from `top` on. Returns where they end."""
+    """Copy the rows of node `at` to its children in `into`, from place `top` on, and return the next free place.
+
+    `_weigh` must have been called on the node. A row with a missing value goes to each child, weighted by its share.
+    """
     rows, classes, weights, branches = pool
     new_rows, new_classes, new_weights, _ = into
     first, last = np.uint32(nodes[at]["first_child"]), np.uint32(nodes[at]["first_child"] + nodes[at]["n_children"])
@@ -138,6 +149,7 @@ def _errors(counts: Floats, node: int) -> float:
 
 @kernel
 def weigh_children(codes: Codes, draft: Draft, parents: Integers, pool: Pool) -> int:
+    """Set the counts and shares of the children of `parents`, and return how many rows they hold in all."""
     size = 0
     for at in parents:
         if draft.nodes[at]["test"] != LEAF:
@@ -147,7 +159,10 @@ def weigh_children(codes: Codes, draft: Draft, parents: Integers, pool: Pool) ->
 
 @kernel
 def deal_rows(draft: Draft, parents: Integers, pool: Pool, into: Pool, min_leaf: float, children: Integers) -> int:
-    """Lists the children that are large and mixed enough to be split, and counts them."""
+    """List in `children` those that are large and mixed enough to split, and return how many there are.
+
+    A parent with such a child has its rows copied to its children in the pool `into`.
+    """
     top, count = np.int64(0), 0
     for at in parents:
         node, before = draft.nodes[at], count
@@ -163,7 +178,10 @@ def deal_rows(draft: Draft, parents: Integers, pool: Pool, into: Pool, min_leaf:
 
 @subroutine
 def _leaf_errors(counts: Floats, node: int, confidence: float, deviate: float) -> float:
-    """Quinlan's upper bound: exact for no error, Wilson's with a continuity correction from one, linear between."""
+    """The errors expected of a node as a leaf: Quinlan's upper confidence bound on its training errors.
+
+    The bound is exact for no error, Wilson's with a continuity correction for one or more, and linear in between.
+    """
     weight, errors = _weight(counts, node), _errors(counts, node)
     if weight < TOLERANCE:
         return 0.0
@@ -211,7 +229,10 @@ def _pass_down(codes: Codes, draft: Draft, at: int, pool: Pool) -> bool:
 def _errors_with_siblings(
     codes: Codes, draft: Draft, at: int, branch: int, pool: Pool, pruning: Pruning, floor: int
 ) -> float:
-    """A short cut to `_errors_if_raised` that walks only the rows which the branch lacks. NaN if one is shared out."""
+    """The result of `_errors_if_raised`, found faster by sending down `branch` only the rows of its siblings.
+
+    Returns NaN if one of them meets a missing value, since the shares of the branches would then change.
+    """
     nodes, members, counts, places = draft
     added, touched, stack = pruning.trial.counts, pruning.touched, pruning.stack
     errors, height, n_rows = pruning.errors[branch], floor, 0
@@ -253,7 +274,7 @@ def _errors_with_siblings(
 
 @subroutine
 def _errors_if_raised(codes: Codes, branch: int, pool: Pool, pruning: Pruning, floor: int, limit: float) -> float:
-    """The estimated errors of a branch that is fed its parent's rows, or any sum above `limit`."""
+    """The estimated errors of `branch` if it had all its parent's rows, or `NO_ROOM`. It stops early above `limit`."""
     trial, stack, errors = pruning.trial, pruning.stack, 0.0
     stack[floor], height = branch, floor + 1
     while height > floor and errors <= limit:
@@ -274,9 +295,10 @@ def _errors_if_raised(codes: Codes, branch: int, pool: Pool, pruning: Pruning, f
 
 @kernel
 def prune_by_errors(codes: Codes, draft: Draft, pool: Pool, pruning: Pruning, height: int) -> int:
-    """Work through the stack, where a node stands for its first visit and its complement for its last.
+    """Prune from the leaves up, working through the first `height` entries of `pruning.stack`.
 
-    Returns the height that is left: above 0 if the pool is too small, and then a call with a larger one carries on.
+    The entry `n` means that node n has yet to pass its rows to its children, and `~n` that it is to be judged next.
+    Returns the height that is left. That is above 0 if the pool is too small: call again with a larger one.
     """
     nodes, counts, stack, errors, shared = draft.nodes, draft.counts, pruning.stack, pruning.errors, pruning.shared
     while height:
@@ -324,7 +346,10 @@ def prune_by_errors(codes: Codes, draft: Draft, pool: Pool, pruning: Pruning, he
 
 @kernel
 def count_rows(codes: Codes, draft: Draft, y: Integers, roots: Integers, counts: Floats, stack: Floats) -> None:
-    """Add each row to the counts of every node that it reaches from its own root, under the draft's shares."""
+    """Send each row down from its node in `roots`, and add it to the `counts` of every node that it reaches.
+
+    A row with a missing value is divided among the children by their shares in the draft.
+    """
     nodes, members, _, places = draft
     for row in range(len(y)):
         at, weight, height = roots[row], 1.0, 0

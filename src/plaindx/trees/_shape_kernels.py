@@ -1,16 +1,19 @@
-"""Passes over the nodes alone. In all of them, a child stands after its parent."""
+"""Kernels that read a tree's nodes but no patients. They rely on a child standing after its parent in the array."""
 
 import numpy as np
 
 from plaindx.counting.jit import kernel
 from plaindx.trees.layout import LEAF, Floats, Integers, Records
 
-_NO_BETTER = 1e-3
+_NO_BETTER = 1e-3  # A subtree must save more training errors than this to be kept, as in J48.
 
 
 @kernel
 def breadth_first(nodes: Records, order: Integers, parents: Integers) -> int:
-    """List the nodes that can be reached from the first, each with its parent's place in the list."""
+    """List in `order` the nodes that can be reached from the root, and return their number.
+
+    `parents` receives the place in that list of each one's parent.
+    """
     order[0], parents[0], place, count = 0, 0, 0, 1
     while place < count:
         node = nodes[order[place]]
@@ -23,7 +26,10 @@ def breadth_first(nodes: Records, order: Integers, parents: Integers) -> int:
 
 @kernel
 def collapse(nodes: Records, errors: Floats) -> None:
-    """Make a leaf of each subtree that errs as often as its root. `errors` turns from the nodes' into the subtrees'."""
+    """Make a leaf of each subtree that makes no fewer training errors than its root would alone.
+
+    `errors` comes with each node's errors as a leaf, and is overwritten with those of its subtree.
+    """
     for at in range(len(nodes) - 1, -1, -1):
         node, below = nodes[at], 0.0
         if node["test"] != LEAF:
@@ -36,10 +42,10 @@ def collapse(nodes: Records, errors: Floats) -> None:
 
 @kernel
 def weakest_links(nodes: Records, risks: Floats, prices: Floats, stack: Integers) -> None:
-    """For each node, the price per leaf from which it is better as a leaf than as its best subtree.
+    """Write into `prices` the price per leaf from which each node is better as a leaf than as its best subtree.
 
-    That price is the risk saved per split, over the splits that are still worth it. Newton's method finds it from
-    below, and ends when a step drops no further split.
+    `risks` is each node's cost as a leaf. The price is the risk that the subtree saves per split, counting only the
+    splits that are worth that price themselves. It is raised from 0 until no further split drops out.
     """
     for at in range(len(nodes) - 1, -1, -1):
         price, n_before = 0.0, -1
@@ -61,7 +67,7 @@ def weakest_links(nodes: Records, risks: Floats, prices: Floats, stack: Integers
 
 @kernel
 def hand_down(nodes: Records, prices: Floats, roots: Integers) -> None:
-    """No split outlasts its parent. Also notes each node's root."""
+    """Lower each node's price to at most its parent's, since a split goes when its parent does. Also fill `roots`."""
     for at in range(len(nodes)):
         for child in range(nodes[at]["first_child"], nodes[at]["first_child"] + nodes[at]["n_children"]):
             prices[child], roots[child] = min(prices[child], prices[at]), roots[at]
@@ -69,7 +75,7 @@ def hand_down(nodes: Records, prices: Floats, roots: Integers) -> None:
 
 @kernel
 def shrink(parents: Integers, counts: Floats, strength: float, probabilities: Floats) -> None:
-    """Add to each node's counts `strength` patients who are spread as its parent's probabilities are."""
+    """Smooth from the root down: each node gains `strength` patients who have its parent's `probabilities`."""
     for at in range(len(parents)):
         weight = np.float64(strength)
         for label in range(counts.shape[1]):

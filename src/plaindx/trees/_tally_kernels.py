@@ -1,4 +1,4 @@
-"""Each node's weights by code and class: summed in a grid's cells, or else its rows sorted by code."""
+"""Two ways to fill a `Tally`: summing a node's rows in the cells of a `Grid`, or sorting them by their codes."""
 
 from typing import Any
 
@@ -10,14 +10,18 @@ from plaindx.trees.layout import Floats, Integers, Pool, Search, Tally
 
 MOST_DIGIT_BITS = 11
 _FEW_ROWS = 48
-_AHEAD = 12  # Rows that are on their way from memory.
+_AHEAD = 12  # How many rows ahead the processor is asked to start loading.
 _LOW_HALF = 2**32 - 1
 _ONE = np.uint64(1)
 
 
 @kernel
 def tally_grid(grid: Grid, search: Search, pool: Pool, tally: Tally, sums: Floats, marks: Any) -> None:
-    """`marks` has a bit for each cell of `sums` that is in use. Both are all zero between calls."""
+    """Tally each node of the search on all the grid's columns, in one pass over its rows.
+
+    `sums` is room for a weight per cell, and `marks` for a bit per cell that is in use. Both are all zero between
+    calls.
+    """
     (cells, keys, owners), rows, weights = grid, pool.rows, pool.weights
     n_columns, n_words, size, pair = cells.shape[1], (len(keys) + 63) // 64, np.uint64(0), _ONE
     tally.starts[0] = 0
@@ -48,7 +52,10 @@ def tally_grid(grid: Grid, search: Search, pool: Pool, tally: Tally, sums: Float
 def tally_by_sorting(
     codes: Any, columns: Integers, search: Search, pool: Pool, tally: Tally, spare: Integers, digits: Any
 ) -> None:
-    """`spare` is the memory of the tally's weights, which are written last."""
+    """Tally each node of the search on these columns, with an entry for each of its rows.
+
+    `spare` is room for the sort. It may share its memory with `tally.weights`, which are written last.
+    """
     rows, classes, weights, keys, at, pair = pool.rows, pool.classes, pool.weights, tally.keys, np.uint32(0), 0
     for node in search.nodes:
         start = search.places[node]["start"]
@@ -72,7 +79,7 @@ def tally_by_sorting(
 
 @subroutine
 def _sort_by_counting_smaller(keys: Integers, into: Integers, at: int, n_keys: int) -> None:
-    """Quadratic, but free of branches and vectorised. No two keys are equal."""
+    """Sort a few distinct keys by counting those below each. That is quadratic, but runs as vector instructions."""
     for step in range(n_keys):
         key, smaller = keys[at + step], 0
         for other in range(n_keys):

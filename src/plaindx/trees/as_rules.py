@@ -49,7 +49,10 @@ def _check(tree: Tree, consequents: Sequence[Condition]) -> None:
 def _table(
     tree: Tree, consequents: Sequence[Condition], count: Integers, covered: Integers, base_counts: Integers
 ) -> RuleTable:
-    """`count` and `covered` are by node. `base_counts` starts with the patients whose outcome is no class."""
+    """The rules of the leaves that cover a patient. `count` and `covered` have an entry per node.
+
+    `base_counts` has the patients whose outcome is none of the classes, and then those of each class.
+    """
     items: dict[Condition, int] = {}
     leaves, sides = [], []
     for leaf, path in _paths(tree):

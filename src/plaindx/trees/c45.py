@@ -17,6 +17,7 @@ from plaindx.trees.recounting import recount
 from plaindx.trees.table import table_of
 from plaindx.trees.tree import Tree
 
+# Pruning stops raising branches after the larger of these two amounts of work. A step is one row passing one node.
 _STEPS_PER_STEP_OF_GROWING = 100
 _STEPS_FOR_ANY_TREE = 2**29  # A few seconds.
 

@@ -20,8 +20,8 @@ from plaindx.trees.table import table_of
 from plaindx.trees.tree import Tree
 
 N_FOLDS = 5
-_STEPS = 64
-_LEAST_GAIN = 0.001
+_STEPS = 64  # A teacher's probabilities are rounded to multiples of one over this.
+_LEAST_GAIN = 0.001  # The share of the root's impurity that a split of a teacher's tree must remove.
 _SAME = 1e-9  # Prices and losses this close, relatively, differ by rounding alone.
 
 
@@ -91,7 +91,10 @@ def fit_cart_to_teacher(
 
 
 def _divided(table: Table, teacher: Probabilities) -> tuple[Table, Classes, Floats]:
-    """A row for each patient and class, weighted by its probability: in whole steps, so that sums are exact."""
+    """The table with a row for each patient and likely class, with those rows' classes and weights.
+
+    A weight is the teacher's probability, rounded to a multiple of 1/64 so that sums of weights are exact.
+    """
     steps = np.diff(np.rint(teacher.cumsum(axis=1) * _STEPS), axis=1, prepend=0)
     rows, classes = steps.nonzero()
     codes = table.codes if len(rows) == len(teacher) else table.codes.take(rows, axis=1)
@@ -99,7 +102,10 @@ def _divided(table: Table, teacher: Probabilities) -> tuple[Table, Classes, Floa
 
 
 def prices_of_splits(draft: Draft) -> tuple[Floats, Integers]:
-    """For each node: the price per leaf, in impurity per row of its tree, at which it is pruned; and its root."""
+    """For each node, the price per leaf at which it is pruned, and the root of its tree.
+
+    Prices are in Gini impurity per training row of that tree, so those of trees of different sizes can be compared.
+    """
     counts, n_nodes = draft.counts[:-1], len(draft.nodes)
     weights = counts.sum(axis=1)
     prices, roots = np.zeros(n_nodes), np.arange(n_nodes)
@@ -110,7 +116,10 @@ def prices_of_splits(draft: Draft) -> tuple[Floats, Integers]:
 
 
 def _prune(table: Table, draft: Draft, y: Classes, folds: Rows) -> None:
-    """Each subtree of the main tree is best over a range of prices, and is judged at that range's geometric mean."""
+    """Prune the draft's first tree at the price at which the folds' trees do best on their held-out rows.
+
+    Each pruned form of the first tree is the best over a range of prices, and is judged at that range's geometric mean.
+    """
     prices, roots = prices_of_splits(draft)
     steps = np.unique(prices[roots == 0])
     steps = steps[np.append(steps[1:] > steps[:-1] * (1 + _SAME) + _SAME / len(y), True)]

@@ -26,7 +26,10 @@ Readings = dict[str, Feature | None]
 
 
 def finish(table: Table, draft: Draft, y: Classes, readings: Readings) -> Tree:
-    """`readings` gives each column's feature, or None where the tree's own thresholds make it."""
+    """The draft's first tree as a `Tree`.
+
+    `readings` has each column's feature by name, or None for a number whose cuts are to be the tree's own thresholds.
+    """
     order, parents = np.empty((2, len(draft.nodes)), np.int64)
     count = _shape_kernels.breadth_first(draft.nodes, order, parents)
     order, parents = order[:count], parents[:count]
@@ -42,7 +45,10 @@ def finish(table: Table, draft: Draft, y: Classes, readings: Readings) -> Tree:
 
 
 def _complete(table: Table, draft: Draft, y: Classes) -> Floats:
-    """With no shares, a row stops at its first missing value."""
+    """Each node's class counts among the rows that reach it with no tested value missing.
+
+    Setting every share to zero makes a row stop at its first missing value.
+    """
     unshared = draft._replace(places=np.zeros(len(draft.places), draft.places.dtype))
     return counts_at_nodes(table, unshared, y, np.zeros(len(y), np.int64))
 
@@ -54,13 +60,13 @@ def _members_in_use(nodes: Records, members: Records) -> Records:
 
 
 def _probabilities(counts: Floats, parents: Integers) -> Floats:
-    """A leaf that no patient reached takes its parent's."""
+    """Each node's shares of the classes. A leaf that no patient reached takes its parent's."""
     counts = np.where(counts.sum(axis=1, keepdims=True) < TOLERANCE, counts.take(parents, axis=0), counts)
     return counts / counts.sum(axis=1, keepdims=True)
 
 
 def _set_features(nodes: Records, inner: Integers, readings: Readings) -> tuple[Feature, ...]:
-    """Point the nodes at the features in use, and at those features' cuts."""
+    """The features that the `inner` nodes test. Those nodes' `feature` and `cut` are renumbered to refer to them."""
     columns, cuts, thresholds = (nodes[field][inner].tolist() for field in ("feature", "cut", "threshold"))
     by_column = defaultdict(list)
     for place, column in enumerate(columns):

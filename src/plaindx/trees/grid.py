@@ -11,7 +11,7 @@ from plaindx.trees.layout import Integers, Table
 
 _MOST_CELLS = 2**16
 _FEW_IN_A_COLUMN, _FEW_IN_ALL = 2**13, 2**21
-_MOST_COLUMNS = 32  # Of one row, they fill a cache line.
+_MOST_COLUMNS = 32  # One row's cells in so many columns fill a line of the processor's cache.
 _BLOCK_ROWS = 2**13
 
 
@@ -27,14 +27,14 @@ class Grid(NamedTuple):
 
 
 def has_few_values(table: Table, n_classes: int) -> NDArray[np.bool_]:
-    """The other columns' cells would be mostly empty, and cost more time and memory than sorting their rows."""
+    """Which columns suit a grid. For the others, most cells would be empty, and sorting the rows costs less."""
     n_columns, n_rows = table.codes.shape
     few = min(_FEW_IN_A_COLUMN, _FEW_IN_ALL // max(n_columns, 1))
     return (table.n_codes + 1) * n_classes <= min(max(few, n_rows // 2), _MOST_CELLS)
 
 
 def grids_of(table: Table, columns: Integers, y: Classes, n_classes: int) -> list[tuple[Integers, Grid]]:
-    """As many grids as these columns need, each with its own columns."""
+    """Divide these columns among as many grids as they need. Returns each grid after its columns."""
     grids = []
     while len(columns):
         ends = (table.n_codes[columns[:_MOST_COLUMNS]] + 1).cumsum() * n_classes

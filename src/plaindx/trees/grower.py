@@ -14,14 +14,14 @@ from plaindx.trees.layout import NODE, PLACE, Criterion, Draft, Floats, Integers
 from plaindx.trees.search import Searcher
 
 MAX_CLASSES = 1000
-_MOST_BYTES = 2**31  # Of the nodes, and of the rows that wait in one pool.
+_MOST_BYTES = 2**31  # The memory allowed for the nodes. One pool of rows may take twice as much.
 _BYTES_PER_ROW = 16
 _SMALL_BATCH = 2**16
 _MOST_SPLITS = 2**18  # Nodes times columns in one batch.
 
 
 class _Batch(NamedTuple):
-    """Nodes whose rows lie in `pool` in this order, within a stretch of `n_rows`."""
+    """Nodes of one depth that are split together. Their rows lie in `pool` in order, within `n_rows` places."""
 
     nodes: Integers
     pool: Pool
@@ -75,7 +75,7 @@ def fill_pool(pool: Pool, start: int, rows: Any, y: Classes) -> None:
 
 
 def checked_pool(size: int) -> Pool:
-    """Only copies of rows with missing values can make a pool much larger than the table."""
+    """An empty pool, or an error if it is too large, as copies of rows with missing values can make it."""
     if size * _BYTES_PER_ROW > 2 * _MOST_BYTES:
         raise _too_large()
     return empty_pool(size)
@@ -111,6 +111,7 @@ class _Grower:
                 waiting += self._halves(batch) if self._is_too_large(batch) else self._split(batch)
 
     def _plant(self, y: Classes, weights: Floats | None, roots: list[tuple[int, Any]]) -> _Batch:
+        """Give each root its rows, and return the batch of those roots that may be split."""
         pool, start, mixed = empty_pool(sum(len(rows) for _, rows in roots)), 0, []
         for node, rows in roots:
             end = start + len(rows)
@@ -126,7 +127,7 @@ class _Grower:
         return _Batch(np.array(mixed, np.int64), pool, start, 0)
 
     def _is_too_large(self, batch: _Batch) -> bool:
-        """Rows with missing values multiply from depth to depth. Finishing half a batch first bounds the memory."""
+        """Whether to halve the batch, which bounds memory: rows with missing values are copied at each depth."""
         n_columns, n_rows = self.table.codes.shape
         too_many = batch.n_rows > max(n_rows, _SMALL_BATCH) or len(batch.nodes) * n_columns > _MOST_SPLITS
         return too_many and len(batch.nodes) > 1

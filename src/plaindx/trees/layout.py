@@ -15,13 +15,14 @@ Records = NDArray[Any]
 
 LEAF, THRESHOLD, SUBSET, EACH = range(4)
 TOLERANCE = 1e-6  # J48 takes weights and gains this close for equal.
-UNUSABLE = -1.0
+UNUSABLE = -1.0  # The gain of a column on which a node cannot be split.
 
 _WHOLE_FIELDS = ("test", "feature", "cut", "first_child", "n_children", "first_member", "n_members")
 NODE = np.dtype([("threshold", "f8"), *((name, "i4") for name in _WHOLE_FIELDS)], align=True)
 
-# A growing node has the rows from `start` to `end` of a pool, which is free from `top` on. It takes `share` of each
-# row that its parent cannot place. If `missing_branch` is not 0, that child of its own, from 1, takes all such rows.
+# Where a growing node's rows are: from `start` to `end` of a pool, which is free from `top` on. The node gets `share`
+# of each row that lacks the value which its parent tests. If `missing_branch` is not 0, the node sends all rows that
+# lack the value of its own test to that child, counted from 1.
 PLACE = np.dtype([("share", "f8"), ("start", "u4"), ("end", "u4"), ("top", "u4"), ("missing_branch", "i4")])
 
 # The best split of one node on one column: between the codes `low` and `high`, or of `n_members` levels from the rest.
@@ -75,7 +76,11 @@ class Table(NamedTuple):
 
 
 class Criterion(NamedTuple):
-    """Gini, or else gain ratio, whose smallest side of a cut depends on `n_declared_classes`."""
+    """How splits are judged: by Gini impurity if `gini`, and else by C4.5's gain ratio.
+
+    `two_way` splits a category into two sets, not a branch per level. `min_leaf` is the least weight of a branch. C4.5
+    can ask for more on each side of a threshold, by an amount that depends on `n_declared_classes`.
+    """
 
     gini: bool
     two_way: bool
@@ -84,7 +89,10 @@ class Criterion(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """Trees in the making. A node's `feature` is a column of the table, and its `cut` one of that column's codes."""
+    """Trees that are still being grown or pruned, with an entry of `nodes`, `counts` and `places` for each node.
+
+    Unlike in a `FlatTree`, a node's `feature` is a column of the table, and its `cut` one of that column's codes.
+    """
 
     nodes: Records
     members: NDArray[np.uint16]
@@ -102,7 +110,10 @@ class Pool(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """For each node and column in turn, from `starts`: weights by `code << 32 | class`, in the order of the codes."""
+    """The weight of a node's rows by code and class, for each pair of a node and a column in turn.
+
+    Pair p has the entries from `starts[p]` to `starts[p + 1]`, sorted by code. An entry's key is `code << 32 | class`.
+    """
 
     keys: Integers
     weights: Floats
@@ -110,9 +121,10 @@ class Tally(NamedTuple):
 
 
 class Search(NamedTuple):
-    """The nodes to split, and the `splits` found for each node and column.
+    """The nodes to split, with the draft's `counts` and `places`, and the best `splits` by node and column.
 
-    The levels that a subset sends first stand in the column's row of `members`, from the node's `start`.
+    For a split into subsets, the levels of the first branch stand in the column's row of `members`, from the place
+    `start` of the node.
     """
 
     nodes: Integers

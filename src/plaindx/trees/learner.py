@@ -35,7 +35,7 @@ def _cart(on: Training) -> Tree:
 
 
 def _narrowed(on: Training, fit: Callable[[Training], Tree]) -> Training:
-    """Of a registry, all rows but only the columns that the tree of a sample uses, which saves most of the memory."""
+    """For a very long table, keep only the columns that the tree of a sample uses. That saves most of the memory."""
     if len(on.y) <= 2 * _SAMPLE:
         return on
     used = [feature.name for feature in fit(on.take(sample_rows(len(on.y), _SAMPLE))).features]
@@ -43,7 +43,7 @@ def _narrowed(on: Training, fit: Callable[[Training], Tree]) -> Training:
 
 
 def _smoothed(tree: Tree) -> Tree:
-    """Smoothing moves the answer for a patient with no findings, and any calibration restores the prevalence."""
+    """Smooth the tree, then rescale its odds so that a patient with no findings gets the prevalence again."""
     return tree.smoothed().calibrated(Calibration.none(tree.n_classes))
 
 

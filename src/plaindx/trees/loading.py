@@ -49,7 +49,7 @@ def _nodes(stored: dict[str, Any]) -> Records:
 
 
 def _check_test(node: Any, features: tuple[Feature, ...], members: Records) -> None:
-    """Also sets the node's threshold."""
+    """Check an inner node's test against its feature, and set its threshold, which files do not store."""
     _, test, place, cut, _, n_children, first_member, n_members = node.item()
     _require(place < len(features), "features")
     feature = features[place]

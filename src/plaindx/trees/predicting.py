@@ -46,7 +46,7 @@ def predict_array(tree: FlatTree, array: Any, places: Sequence[int], bounds: Flo
 
 
 def predict_columns(tree: FlatTree, columns: list[Any], bounds: Floats) -> Probabilities | None:
-    """The same from an array of numbers for each feature, of which there is at least one."""
+    """As `predict_array`, from one array of numbers for each feature. The tree must have at least one feature."""
     read, moved = partial(_block_of_columns, tree, columns), _for_float32(tree, [column.dtype for column in columns])
     return _if_plausible(moved, read, bounds, len(columns[0]), len(columns))
 
@@ -90,7 +90,7 @@ def _predict_block(shared: tuple[list[Any], Callable[[slice], Patients], _Answer
 
 
 def _read_only(array: Any) -> Any:
-    """One type for the kernel, also for arrays that joblib has mapped from a file."""
+    """A read-only view, so that the kernel compiles once: arrays that joblib maps from a file are read-only."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
@@ -119,7 +119,11 @@ def _block_of_array(array: Any, places: Any, rows: slice) -> Patients:
 
 
 def _for_float32(tree: FlatTree, dtypes: list[Any]) -> FlatTree:
-    """A cohort reads a float32 as the decimal that was typed. Moving the thresholds instead gives the same answers."""
+    """The tree with its thresholds moved for the features whose values come as float32.
+
+    A cohort reads a float32 as the decimal that was typed, such as 1.9 for 1.899999976. Moving the thresholds gives the
+    same answers without converting every value.
+    """
     if not (narrow := np.array([dtype == np.float32 for dtype in dtypes])).any():
         return tree
     nodes, largest = tree.nodes.copy(), np.finfo(np.float32).max

@@ -55,5 +55,5 @@ def _round_threshold(node: Any, table: Table, codes: Any, branches: Integers) ->
     if len(first) and len(second):
         values = table.values[table.first_value[node["feature"]] :]
         low, high = values[first.max()], values[second.min()]
-        # The first branch holds its threshold, where a bin holds its lower edge: hence the mirror image.
+        # The threshold may equal `low` but not `high`. `roundest` allows the opposite, so the signs are flipped.
         node["threshold"] = 0.0 - roundest(-high, -low, -(low / 2 + high / 2))

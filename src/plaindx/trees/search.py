@@ -13,12 +13,15 @@ from plaindx.trees.grid import Grid, grids_of, has_few_values
 from plaindx.trees.layout import SPLIT, Criterion, Draft, Integers, Pool, Search, Table, Tally
 
 _SORTED_CELLS = 2**14  # Rows times columns that are sorted in one task. They stay in the cache.
-_GRID_CELLS = 2**17  # The same for a grid, whose tally is much shorter than its rows.
+_GRID_CELLS = 2**17  # Rows times columns in one task on a grid. More fit, since their tally is short.
 _THREADED_CELLS = 100_000
 
 
 class _Task(NamedTuple):
-    """Columns of one kind, which are sorted if they have no grid. Their tally has at most `n_entries`."""
+    """Some nodes and columns to search. The columns are all ordered, or all unordered.
+
+    Without a `grid`, their rows are tallied by sorting. The tally has at most `n_entries`.
+    """
 
     search: Search
     columns: Integers
@@ -27,7 +30,7 @@ class _Task(NamedTuple):
 
 
 class Searcher:
-    """Keeps each thread's working memory from one batch of nodes to the next."""
+    """Finds the best splits of batches of nodes, and keeps each thread's working memory from one to the next."""
 
     def __init__(self, table: Table, y: Classes, n_classes: int, criterion: Criterion) -> None:
         self.table, self.criterion, self.n_classes = table, criterion, n_classes
@@ -38,7 +41,7 @@ class Searcher:
         self.benches = [_Bench(self)]
 
     def search(self, draft: Draft, nodes: Integers, pool: Pool, n_rows: int) -> Search:
-        """`n_rows` is at least the number of rows that the nodes hold."""
+        """Each node's best split on each column. `n_rows` is at least the number of rows that the nodes hold."""
         n_columns = len(self.table.codes)
         members = np.empty((n_columns, len(pool.rows) if self.has_subsets else 0), np.uint16)
         search = Search(nodes, draft.counts, draft.places, np.zeros((len(nodes), n_columns), SPLIT), members)
@@ -64,7 +67,7 @@ class Searcher:
 
 
 def _parts(search: Search, n_rows: int, wanted: int) -> list[tuple[Search, int]]:
-    """Runs of nodes with about the `wanted` number of rows, and that number. The longest come first."""
+    """Divide the search into runs of nodes with about `wanted` rows. Returns each with its rows, the largest first."""
     if n_rows <= wanted:
         return [(search, n_rows)]
     sizes = search.places["end"][search.nodes] - search.places["start"][search.nodes]
@@ -78,7 +81,7 @@ def _parts(search: Search, n_rows: int, wanted: int) -> list[tuple[Search, int]]
 
 
 def _work_through(work: tuple[Pool, Iterator[_Task]], bench: "_Bench") -> None:
-    """Threads draw from one iterator. Each task has its own cells of the result."""
+    """Take tasks from an iterator that all threads share. No two tasks write to the same cell of the result."""
     pool, tasks = work
     for task in tasks:
         bench.fill_tally(task, pool)
@@ -86,6 +89,8 @@ def _work_through(work: tuple[Pool, Iterator[_Task]], bench: "_Bench") -> None:
 
 
 class _Bench:
+    """One thread's working memory."""
+
     def __init__(self, searcher: Searcher) -> None:
         self.table, self.criterion = table, criterion = searcher.table, searcher.criterion
         n_levels = int(table.n_codes.max(initial=0, where=table.unordered)) + 1 if criterion.gini else 0

@@ -14,10 +14,11 @@ from plaindx.trees.tree import Tree
 
 @dataclass(frozen=True)
 class SplitDistance:
-    """`distance` is in the column's units. `patients_between` fall on one side of the split and the other of the cut.
+    """A tree's split of a number, beside the nearest cut that the study declares for that column.
 
-    Where that is 0 the two agree, as `AGE <= 59` and a cut at 60 do for whole years.
-    The last three fields are None for a column with no declared cuts.
+    `distance` is in the column's units. `patients_between` counts those whom the split and the cut put on different
+    sides. Where that is 0 the two agree, as `AGE <= 59` and a cut at 60 do for whole years. The last three fields are
+    None for a column with no declared cuts.
     """
 
     column: str

@@ -14,9 +14,10 @@ _THREADED_ROWS = 20_000
 
 
 def table_of(cohort: Cohort, *, declared_cuts: bool, keep_order: bool) -> tuple[Table, dict[str, Feature | None]]:
-    """Also each column's feature by name, or None for a number that may be cut anywhere and is therefore ranked.
+    """The cohort as a `Table`, and each column's feature by name: None for a number that may be cut anywhere.
 
-    With `keep_order`, an ordered category is split in order, as a number is.
+    The codes of such a number are its ranks. With `declared_cuts`, a number that has cuts is split only there. With
+    `keep_order`, an ordered category is split in order, as a number is.
     """
     columns = list(cohort)
     features = [_fixed_feature(column, declared_cuts) for column in columns]
@@ -26,7 +27,7 @@ def table_of(cohort: Cohort, *, declared_cuts: bool, keep_order: bool) -> tuple[
     codes = np.empty((len(columns), cohort.n_rows), np.uint32)
     table = Table(codes, np.zeros(len(columns), np.int64), np.array(unordered, bool), np.empty(ends[-1]), ends[:-1])
     tasks = list(zip(range(len(columns)), columns, features, strict=True))
-    n_threads = min(thread_count(), max(2, len(columns) // 5))  # Ranking a column takes the memory of about five.
+    n_threads = min(thread_count(), max(2, len(columns) // 5))  # Each needs about five columns' worth of memory.
     with workers(jobs=1 if cohort.n_rows < _THREADED_ROWS else n_threads):
         run(_fill, table, tasks)
     return table, dict(zip(cohort.columns, features, strict=True))

@@ -55,12 +55,12 @@ class Tree(FlatTree):
 
     @property
     def parents(self) -> Integers:
-        """The root is its own parent."""
+        """Each node's parent. The root is its own."""
         return np.append(0, np.repeat(np.arange(len(self.nodes)), self.nodes["n_children"]))
 
     @property
     def depth(self) -> int:
-        """Tests on the longest path."""
+        """The number of tests on the longest path."""
         parents, node, depth = self.parents, len(self.nodes) - 1, 0
         while node:
             node, depth = parents[node], depth + 1
@@ -71,7 +71,7 @@ class Tree(FlatTree):
         return range(first, first + int(self.nodes["n_children"][node]))
 
     def conditions(self, node: int) -> list[Condition]:
-        """What leads to each child. A number's conditions are on a feature with that one cut."""
+        """The condition that leads to each child. For a number, its feature has only this node's cut."""
         _, test, place, cut, _, n_children, first_member, n_members = self.nodes[node].item()
         if test == LEAF:
             return []

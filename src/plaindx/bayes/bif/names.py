@@ -20,7 +20,7 @@ def node_words(nodes: Sequence[Feature]) -> list[str]:
 
 
 def state_words(node: Feature) -> list[str]:
-    """pyAgrum refuses a node of one state, so such a node gets a second, which has probability zero."""
+    """The states' names in the file. A node of one state gets a second, `never`, since pyAgrum refuses it otherwise."""
     names = node.state_names + ["never"] * (node.n_states == 1)
     return _distinct(names, [name if re.fullmatch("[0-9]{1,9}", name) else _word(name) for name in names])
 
@@ -53,7 +53,7 @@ def _word(label: str) -> str:
 
 
 def _distinct(labels: list[str], words: list[str]) -> list[str]:
-    """Repeats get a number. A label that needed no change keeps its word."""
+    """Make the `words` distinct by numbering repeats. One that equals its own label is the first to stay as it is."""
     reserved, taken, result = set(words), set(), list(words)
     numbers = count(2)
     for place in sorted(range(len(words)), key=lambda place: words[place] != labels[place]):

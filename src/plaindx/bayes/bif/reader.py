@@ -22,7 +22,7 @@ Parts = tuple[tuple[Feature, ...], tuple[tuple[int, ...], ...], tuple[Table, ...
 MAX_BYTES = 2**28
 MAX_CELLS = 2**25  # A `default` entry lets a few bytes ask for a table of any size.
 _MOST_PARENTS = 30
-_ROUNDING = 0.0101  # Three states of 0.33 pass.
+_ROUNDING = 0.0101  # How far from 1 a row may sum, so that three probabilities of 0.33 are accepted.
 
 
 def read_bif(path: Path) -> Parts:
@@ -119,7 +119,7 @@ def _check_graph(variables: list[Variable], blocks: list[Probability], parents: 
 
 
 def _table(block: Probability, family: list[Variable]) -> Table:
-    """`default` fills the rows that no other entry gives."""
+    """A node's table, from its block. A `default` entry fills the rows that no other entry gives."""
     table = np.full([len(member.states) for member in family], np.nan)
     default = np.full(table.shape[-1], np.nan)
     places = [{state: place for place, state in enumerate(member.states)} for member in family[:-1]]
@@ -146,7 +146,7 @@ def _row(entry: Entry, places: list[dict[str, int]]) -> tuple[int, ...]:
 
 
 def _values(entry: Entry, shape: tuple[int, ...]) -> Table:
-    """In a whole table the node's own state runs slowest, and its last parent's fastest."""
+    """An entry's probabilities in this shape. In the file the node's state runs slowest, its last parent's fastest."""
     if len(entry.values) != math.prod(shape):
         raise BifError(entry.position, f"expected {math.prod(shape):,} probabilities, but found {len(entry.values):,}")
     if not all(0 <= value <= 1 + _ROUNDING for value in entry.values):

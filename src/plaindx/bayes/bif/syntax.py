@@ -31,7 +31,7 @@ class Variable:
 
 
 class Entry(NamedTuple):
-    """`kind` is `table`, `default`, or `row` for the parents' states in `given`."""
+    """One statement of a probability block. `kind` is `table`, `default`, or `row` for the parents' states `given`."""
 
     position: int
     kind: str
@@ -58,7 +58,7 @@ def without_comments(text: str) -> str:
 
 
 class Parser:
-    """Commas and bars count as blanks, as the format says."""
+    """Reads BIF text token by token. Commas and bars count as blanks, as the format says."""
 
     def __init__(self, text: str) -> None:
         self.text = without_comments(text)
@@ -164,7 +164,7 @@ class Parser:
         return self.token
 
     def _next(self, pattern: re.Pattern[str] = _TOKEN) -> str:
-        """The empty token is the end, and takes the position of the last text."""
+        """Move to the next token and return it. The end of the file is "", placed just after the last token."""
         found = pattern.match(self.text, self.end)
         assert found is not None
         self.token, self.start, self.end = found[1], found.start(1 if found[1] else 0), found.end()

@@ -18,18 +18,19 @@ from plaindx.counting.jit import kernel, subroutine
 Cells = NDArray[np.float64]
 
 _ONE = np.uint64(1)
-_ELIMINATED, _CROWDED = 2**62, 2**61  # Scores that are never chosen, and chosen last.
-_FEW_CELLS = 2000  # Per clique. Below this, a second order costs more than it could save.
+_ELIMINATED, _CROWDED = 2**62, 2**61  # Scores of a node that is gone, and of one that is to go last.
+_FEW_CELLS = 2000  # Below so many cells per clique, trying another order of elimination costs more than it saves.
 
 
 @kernel
 def sum_hidden(
     graph: Graph, cells: Cells, batch: Batch, scratch: Scratch, free: int, max_cells: float
 ) -> tuple[int, float, float]:
-    """Multiply in the last message of each component. Messages are written to `cells[free:]`.
+    """Sum out each patient's hidden nodes, and multiply the result into their row of `batch.joint`.
 
-    Stops at a component that has too little room or too many cells, and returns its patient, the room that it needs
-    and its cliques' cells. Another call goes on from there. The patient is -1 once all is done.
+    Messages are written to `cells[free:]`. The kernel stops at a component whose messages do not fit there, or whose
+    cliques have over `max_cells` cells. It returns that patient, the length that `cells` needs, and the cliques' cells,
+    and another call goes on from there. The patient is -1 once all is done.
     """
     for patient in range(len(batch.joint)):
         for seed in range(len(graph.nodes)):
@@ -57,7 +58,10 @@ def sum_hidden(
 
 @subroutine
 def _gather(graph: Graph, batch: Batch, scratch: Scratch, patient: int, seed: int) -> tuple[int, int]:
-    """List the hidden nodes that tables connect with `seed`, and those tables: none, if none is vital."""
+    """List in `scratch` the hidden nodes that tables connect with `seed`, and those tables. Returns both numbers.
+
+    The number of tables is given as 0 if none of them is vital, since the component then changes nothing.
+    """
     nodes, members, roles = graph.nodes, scratch.members, batch.roles
     members[0], nodes[seed]["place"] = seed, 0
     done, n_members, n_tables, vital = 0, 1, 0, 0
@@ -90,7 +94,11 @@ def _gather(graph: Graph, batch: Batch, scratch: Scratch, patient: int, seed: in
 
 @subroutine
 def _plan(graph: Graph, scratch: Scratch, n_members: int, n_tables: int, free: int) -> tuple[float, float]:
-    """The clique tree by least weight, or that by least fill if the first is large and the second no larger."""
+    """Lay out a component's clique tree, and return what `_join` does.
+
+    Nodes are first eliminated by the least weight of their clique. If that tree is large, they are eliminated by the
+    fewest links added instead. If that gives a larger tree still, a third attempt builds the first again.
+    """
     room = total = by_weight = np.inf
     for attempt in range(3):
         _moralise(graph, scratch, n_members, n_tables)
@@ -139,7 +147,7 @@ def _triangulate(graph: Graph, scratch: Scratch, n_members: int, by_fill: bool) 
     for place in range(n_members):
         scores[place] = costs[place] + (_fill(graph, scratch, place, n_members) if by_fill else 0)
     for step in range(n_members):
-        best: Any = np.int64(0)  # A literal would compile a second `_list_neighbours`.
+        best: Any = np.int64(0)  # Not a literal, for which Numba may compile `_list_neighbours` again.
         least = _ELIMINATED
         for place in range(n_members):
             if scores[place] < least:
@@ -221,9 +229,10 @@ def _join(graph: Graph, scratch: Scratch, n_members: int, n_tables: int, free: i
 
 @subroutine
 def _align(graph: Graph, scratch: Scratch, message: Any) -> tuple[int, int]:
-    """A cursor for each factor of the clique, with its stride along each axis of the clique.
+    """Give each factor of a message's clique a cursor, and a stride along each axis of the clique.
 
-    Narrow factors come first. Returns their number, and that of all. Two cursors that rest on the ones follow.
+    The factors that are not wide come first. Returns their number, and that of all. Two more cursors point at the ones
+    that begin `cells`, so that `_send` can treat one or two wide factors as three.
     """
     nodes, axes, first = graph.nodes, graph.axes, message["first"] - 1
     for axis in range(first, message["last"]):
@@ -298,7 +307,7 @@ def _send(graph: Graph, cells: Cells, scratch: Scratch, message: Any, counts: tu
 
 @subroutine
 def _cell(cursors: NDArray[np.int64], strides: NDArray[np.int64], factor: int, state: int) -> np.uint64:
-    """Unsigned, which spares each read Numba's test for a negative index."""
+    """Where a factor's cell for this state is. The result is unsigned, so Numba does not test for a negative index."""
     return np.uint64(cursors[np.uint64(factor)] + state * strides[np.uint64(factor), 0])
 
 

@@ -48,7 +48,10 @@ def _transpose(source: Cells, target: Cells, depth: int, inner: int) -> bool:
 
 @kernel
 def assign_roles(graph: Graph, order: Integers, query: int, batch: Batch) -> bool:
-    """A missing node is hidden if it is an ancestor of a known or the queried node. Says whether any is."""
+    """Fill `batch.roles`, and return whether any node is hidden for any patient.
+
+    A missing node is hidden if it is an ancestor of a known node or of the queried one, and else barren.
+    """
     roles, states, n_patients = batch.roles, batch.states, len(batch.joint)
     for node in order:
         for patient in range(n_patients):
@@ -68,7 +71,10 @@ def assign_roles(graph: Graph, order: Integers, query: int, batch: Batch) -> boo
 
 @kernel
 def multiply_known(graph: Graph, cells: Cells, batch: Batch, rows: NDArray[np.uint64]) -> None:
-    """Multiply in each table whose findings a patient has all of. `rows` is scratch for four tables."""
+    """Multiply into `batch.joint` each table for which the patient has all findings.
+
+    `rows` is room for each patient's first cell in four tables.
+    """
     filled, zero = 0, -np.inf if batch.in_logs else 0.0
     for node in range(len(graph.nodes)):
         factor = graph.factors[node]
@@ -91,7 +97,7 @@ def multiply_known(graph: Graph, cells: Cells, batch: Batch, rows: NDArray[np.ui
 
 @subroutine
 def _locate(graph: Graph, node: int, states: NDArray[np.uint16], rows: NDArray[np.uint64]) -> None:
-    """Each patient's first cell in the node's table, or that of the ones if a finding is missing."""
+    """Write each patient's first cell in the node's table, or 0, where the ones are, if they lack a finding of it."""
     factor = graph.factors[node]
     start = factor["start"]
     for patient in range(len(rows)):
@@ -105,7 +111,7 @@ def _locate(graph: Graph, node: int, states: NDArray[np.uint16], rows: NDArray[n
 
 @subroutine
 def _multiply_four(cells: Cells, rows: NDArray[np.uint64], joint: Cells, in_logs: bool) -> None:
-    """Four tables at a time, because a short loop over the states costs mostly its start and its stores."""
+    """Multiply in four tables at once. A loop over so few states spends most of its time starting and storing."""
     width = np.uint64(joint.shape[1])
     for patient in range(len(joint)):
         a, b, c, d = rows[0, patient], rows[1, patient], rows[2, patient], rows[3, patient]

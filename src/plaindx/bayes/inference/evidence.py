@@ -15,7 +15,7 @@ from plaindx.schema.frames import Coded, Frame, Measured
 
 
 def evidence_states(nodes: Sequence[Feature], query: int, patients: Any) -> NDArray[np.uint16]:
-    """A row per node and a column per patient: 0 for nulls, absent columns and the queried node."""
+    """The patients' states from 1, with a row per node. Nulls, absent columns and the queried node get 0."""
     if isinstance(patients, np.ndarray):
         raise PlaindxError("An array has no column names. Pass the patients as a Polars or pandas data frame.")
     frame = Frame(patients)
@@ -35,7 +35,10 @@ def evidence_states(nodes: Sequence[Feature], query: int, patients: Any) -> NDAr
 
 
 def _exactly_spelt(findings: dict[int, Feature], patients: pl.DataFrame) -> dict[int, Codes]:
-    """The text columns that hold only names of states, in one query: a query per column outlasts the inference."""
+    """The states, by node, of the text columns whose values are all exact names of states.
+
+    They are converted in one Polars query, since a query for each column would take longer than the inference.
+    """
     columns, cast = {column.name: column for column in patients}, {}
     for place, node in findings.items():
         column, names = columns.get(node.name), node.state_names
@@ -66,7 +69,7 @@ def _column_states(node: Feature, column: Coded | Measured | None) -> Codes:
 
 
 def _matched(node: Feature, codes: Codes, values: list[Any]) -> Codes:
-    """A value that is no state is an error, unless it is blank or no patient has it."""
+    """A column's codes as the node's states. A value that is no state is an error, unless it is blank or unused."""
     texts = tuple("" if value is None else level_text(value) for value in values)
     places = match_levels(texts, tuple(node.state_names))
     places = [None if value is None else place for value, place in zip(values, places, strict=True)]

@@ -21,7 +21,11 @@ _TOLERANCE = 1e-6
 
 
 class FlatNetwork(NamedTuple):
-    """Node i has `families[family_starts[i]:family_starts[i + 1]]`, itself last, and its cells likewise."""
+    """A network as arrays. `sizes` has each node's number of states.
+
+    Node i's parents, and then i itself, are `families[family_starts[i]:family_starts[i + 1]]`. Its table is
+    `cells[cell_starts[i]:cell_starts[i + 1]]`.
+    """
 
     sizes: Integers
     order: Integers  # Parents before their children.
@@ -32,7 +36,7 @@ class FlatNetwork(NamedTuple):
 
 
 def flatten(nodes: Sequence[Feature], parents: Parents, tables: Tables) -> FlatNetwork:
-    """Refuses whatever is not a Bayesian network."""
+    """Pack a network into arrays, or raise an error that says why its parts are not a Bayesian network."""
     if not len(nodes) == len(parents) == len(tables) > 0:
         raise PlaindxError("A network needs at least one node, and for each node its parents and its table.")
     if len({node.name for node in nodes}) < len(nodes):

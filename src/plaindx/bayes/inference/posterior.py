@@ -22,11 +22,11 @@ MAX_CLIQUE_CELLS = 2**28
 _BATCH = 512
 # No factor exceeds 1, so underflow costs a term at most 1e-308. Beside a total above this, that is nothing.
 _LEAST_TOTAL = 1e-200
-_MOST_PLAIN_TABLES = 400  # A product of more nearly always falls below that total, so it starts in logs.
+_MOST_PLAIN_TABLES = 400  # A product of more tables is nearly always below that total, so logs are used at once.
 
 
 def posteriors(flat: FlatNetwork, query: int, states: States, max_cells: int) -> Cells:
-    """A row per patient, of NaN where the findings are impossible."""
+    """The probabilities of the states of node `query`, a row per patient. Impossible findings give a row of NaN."""
     _check(flat, query, states, max_cells)
     graph, cells = _arrange(flat, query)
     result = np.empty((states.shape[1], graph.width))

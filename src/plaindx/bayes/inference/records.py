@@ -13,11 +13,13 @@ Records = NDArray[Any]
 # `at` is its first cell for the patient at hand, and `next` links the factors of one clique.
 FACTOR = np.dtype([(name, np.int64) for name in ("start", "first", "last", "wide", "vital", "at", "next")])
 AXIS = np.dtype([("node", np.int64), ("stride", np.int64)])
-# `users[first:last]` are the tables that have the node as an axis. `weight` is a scaled log of `size`. The rest is
-# scratch: its `place` in its component, the `step` that sums it out, its first factor, its axis in a clique.
+# A node of `size` states, whose `weight` is a scaled log of that. `users[first:last]` are the tables that have it as
+# an axis. The rest is working memory for one patient: its `place` in its component, the `step` that sums it out, the
+# first factor of its clique (`head`), and its `axis` in the clique at hand.
 NODE = np.dtype([(name, np.int64) for name in ("size", "weight", "first", "last", "place", "step", "head", "axis")])
 
-# What a node is to one patient. A barren node is missing, as are all its descendants, so it sums to 1.
+# What a node is to one patient. A barren node is missing, as are all its descendants, so it sums to 1 and is ignored.
+# Any other missing node is hidden, until it has been summed out.
 BARREN, KNOWN, HIDDEN, SUMMED = 0, 1, 2, 3
 MOST_AXES = 48
 
@@ -25,7 +27,7 @@ MOST_AXES = 48
 class Graph(NamedTuple):
     """A network arranged for one queried node of `width` states. Factor i is the table of node i.
 
-    Cells lie apart, in an array that begins with `width` ones: the factor that changes nothing.
+    The factors' cells are in a separate array. It begins with `width` ones, which stand in for a factor to be skipped.
     """
 
     nodes: Records

@@ -16,7 +16,10 @@ _TEST_ROWS = 10_000  # The tests only order the nodes. K2 sees every row.
 
 
 def cb(tables: Tables, constraints: Constraints, roots: Sequence[int] = ()) -> Graph:
-    """Tests condition on ever larger subsets, while the network's K2 score improves. `roots` lead the order."""
+    """The best graph that K2 finds, under orders of the nodes that begin with `roots`.
+
+    Each new order comes from tests that condition on one more finding. The search ends when the K2 score stops rising.
+    """
     sample = tables.data.thinned(_TEST_ROWS)
     skeleton = Skeleton(tables if sample is tables.data else Tables(sample, tables.max_cells))
     while skeleton.degree > MAX_DEGREE and skeleton.size < LARGEST_SUBSET:
@@ -77,6 +80,7 @@ class _Directions:
 
 
 def _order(skeleton: Skeleton, k2: K2, constraints: Constraints, roots: Sequence[int]) -> list[int]:
+    """An order for K2: direct the skeleton's edges, then list the nodes with parents before their children."""
     n_nodes = len(constraints.required)
     edges = [edge for edge in skeleton.edges() if edge[0] not in roots and edge[1] not in roots]
     graph = _Directions(n_nodes, edges)
@@ -92,9 +96,10 @@ def _order(skeleton: Skeleton, k2: K2, constraints: Constraints, roots: Sequence
 
 
 def _direct_colliders(graph: _Directions, skeleton: Skeleton, edges: Edges) -> None:
-    """a → c ← b where a and b were separated without c; then c → d wherever d → c would be a new collider.
+    """Direct a → c ← b where a and b are independent given a set without c, and then the edges that follow from it.
 
-    An edge that is claimed in both directions stays open.
+    An edge c – d follows as c → d if d → c would make a new such collider. An edge that colliders claim in both
+    directions stays undirected.
     """
     claimed: set[tuple[int, int]] = set()
     for middle, neighbours in enumerate(graph.neighbours):

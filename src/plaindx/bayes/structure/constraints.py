@@ -118,6 +118,7 @@ class _Cliques:
         self.earlier: dict[int, set[int]] = {node: set() for node in order}
 
     def add(self, parent: int, child: int, max_cells: float) -> bool:
+        """Add an arc and return True, unless it would make a clique of more than `max_cells` cells."""
         node, joining, grown = child, {parent}, {}
         while not joining <= self.earlier[node]:
             grown[node] = members = joining | self.earlier[node]

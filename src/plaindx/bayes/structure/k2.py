@@ -22,11 +22,14 @@ class K2:
         self._gains: dict[Family, Scores] = {}
 
     def score_all_pairs(self) -> None:
-        """One count then serves both directions of an arc."""
+        """Work out the gain of every first parent in advance, since one count serves both directions of an arc."""
         self._gains.update(((node,), row) for node, row in enumerate(self.tables.pairs(K2_GAIN)))
 
     def gains(self, families: Sequence[Family], wanted: NDArray[np.bool_]) -> Scores:
-        """What each wanted candidate adds to each family, and minus infinity for the rest."""
+        """The gain in K2 score from each new parent, with a row per family: a node, followed by its parents.
+
+        Where `wanted` is False the gain is minus infinity.
+        """
         unknown = np.full(wanted.shape[1], np.nan)
         gains = np.array([self._gains.get(family, unknown) for family in families])
         needed = wanted & np.isnan(gains)
@@ -41,7 +44,7 @@ class K2:
         return Graph(order, self.grow(families, constraints.among_earlier(order)[order], constraints.max_parents))
 
     def grow(self, families: Sequence[Family], wanted: NDArray[np.bool_], max_parents: int) -> list[Arc]:
-        """The arcs that these families take, each from its row of `wanted`, which is used up."""
+        """The arcs that these families gain, each from its row of `wanted`. Chosen parents are cleared there."""
         arcs = []
         growing = {row: family for row, family in enumerate(families) if len(family) <= max_parents}
         while growing:

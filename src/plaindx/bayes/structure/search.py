@@ -18,7 +18,7 @@ MAX_FINDINGS = 6_000  # The searches hold several numbers for every pair of find
 
 
 def classifier_parents(findings: Findings, settings: Settings) -> list[tuple[int, ...]]:
-    """The class is the root. Unless `augmented` is off, it is a parent of every finding."""
+    """Each node's parents. The class, node 0, has none, and with `augmented` is a parent of every finding."""
     if settings.structure == "naive":
         return [(), *[(0,)] * (len(findings.nodes) - 1)]
     if settings.augmented:
@@ -31,7 +31,7 @@ def classifier_parents(findings: Findings, settings: Settings) -> list[tuple[int
 
 
 def finding_parents(findings: Findings, settings: Settings, room: int, roots: Sequence[int] = ()) -> list[list[int]]:
-    """Each node's parents beside node 0: at most `room`."""
+    """Each node's parents among the findings, of which it may have up to `room`. Node 0 is not listed."""
     if len(findings.nodes) - 1 > MAX_FINDINGS:
         raise PlaindxError(
             f"A network over {len(findings.nodes) - 1:,} columns is too large: the limit is {MAX_FINDINGS:,}. "
@@ -51,7 +51,7 @@ def finding_parents(findings: Findings, settings: Settings, room: int, roots: Se
 
 
 def _given_order(findings: Findings, settings: Settings, constraints: Constraints, roots: Sequence[int]) -> list[int]:
-    """The columns in `order`, then the rest as they stand."""
+    """The nodes in K2's order: `roots`, the columns that the setting `order` lists, and then the rest."""
     given = findings.places(settings.order)
     order = parents_first(constraints.required, dict.fromkeys([*roots, *given, *range(1, len(findings.nodes))]))
     if list(filter(set(given).__contains__, order)) != given:

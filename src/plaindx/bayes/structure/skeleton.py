@@ -15,7 +15,10 @@ _BLOCK = 20_000
 
 
 class Skeleton:
-    """Tests of one size all see the graph as it was before them, so the order of the columns does not matter."""
+    """An undirected graph of the findings, thinned by tests that condition on `size` other findings.
+
+    All tests of one size see the graph as it was before them, so the order of the columns does not matter.
+    """
 
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
@@ -33,7 +36,7 @@ class Skeleton:
         return self._separators[min(first, second), max(first, second)].tolist()
 
     def edges(self) -> list[tuple[int, int]]:
-        """The strongest first, without those that would take a node past MAX_DEGREE."""
+        """The edges, strongest first. One is kept only if it is among the `MAX_DEGREE` strongest of both its ends."""
         strongest = self._strongest().tolist()
         pairs = [(a, b) for a, own in enumerate(strongest) for b in own if a < b and a in strongest[b]]
         return sorted(pairs, key=lambda pair: -self.strength[pair])
@@ -60,7 +63,10 @@ class Skeleton:
         return ranked
 
     def _pools(self, pairs: Nodes, neighbours: Nodes) -> Nodes:
-        """The neighbours of either end, padded with -1. Those that depend most on both come first."""
+        """For each pair, the findings to condition on: the neighbours of either end, padded with -1.
+
+        Those that depend most on both ends come first.
+        """
         first, second = pairs[:, :1], pairs[:, 1:]
         nodes = np.sort(neighbours[pairs].reshape(len(pairs), -1), axis=1)
         promise = np.minimum(self.strength[first, nodes], self.strength[second, nodes]).clip(-1e9)
@@ -72,6 +78,6 @@ class Skeleton:
 
 @cache
 def _subsets(size: int) -> Nodes:
-    """Places in a pool: all subsets of its first few, before any that holds a later one."""
+    """The first `_SUBSETS` sets of `size` places in a pool. Those that use only earlier places come first."""
     every = ((*rest, last) for last in count() for rest in combinations(range(last), size - 1))
     return np.array(list(islice(every, _SUBSETS)), np.int64)
