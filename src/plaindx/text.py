@@ -7,11 +7,11 @@ from plaindx.errors import PlaindxError
 
 # A longer list garbles units such as µg/l, and no list garbles German, French and Spanish.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-# What no Western word has: a run of accents, as Cyrillic gives; or one of ³ ¹ ¿ ¾ ì ù between letters, as the
-# ł ą ż ľ ě ů of Polish, Slovak and Czech give.
+# What no Western word has: a run of accents, as Cyrillic gives; ³ or ¹ between letters, as Polish ł and ą give; or
+# øí, as Czech ří gives.
 _OTHER_SCRIPT = re.compile(
     rb"[\xc0-\xff]{4}|[\x80-\xff]{6}|\B[\xc0-\xff]{3}\B"
-    rb"|[\xb3\xb9\xbf\xbe\xec\xf9](?<=[A-Za-z\xe0-\xff].)[a-z\xe0-\xff]"
+    rb"|[\xb3\xb9](?<=[A-Za-z\xe0-\xff].)(?<!m\xb3)[a-z\xe0-\xff]|\xf8\xed"
 )
 NAME_THE_ENCODING = "Save it as UTF-8, or name its encoding with --encoding, such as cp1251, cp1250 or shift_jis."
 

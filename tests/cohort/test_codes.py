@@ -27,9 +27,11 @@ def normal(middle, spread, n=400):
         ("x", rng.integers(20, 93, 400), [99] * 45),
         ("x", normal(85, 18), [99] * 45),
         ("x", rng.lognormal(5, 1, 400).round(), [999] * 12),
-        ("x", rng.poisson(1, 400), [-1] * 9),
+        ("x", rng.integers(1, 6, 400), [-1] * 9),
+        ("x", rng.integers(0, 60, 400), [-1] * 30),
+        ("age", normal(62, 12).clip(0, 97), [99] * 20),
         ("x", normal(0, 3), [-99, -99, 999]),
-        ("x", normal(240, 40), [0, 0]),
+        ("glucose", normal(110, 15), [-9, 0, 0]),
         ("Cholesterol (mg/dL)", normal(240, 40), [0] * 150),
         ("age at menopause", normal(50, 4), [0] * 150),
     ],
@@ -52,6 +54,13 @@ def test_codes_are_found(name, true, codes):
         ("colonies", rng.choice([0, 1000, 10_000, 100_000], 400)),
         ("agreement", rng.choice([-2, -1, 1, 2], 400)),
         ("change", normal(4, 2).clip(-1)),
+        ("d_dimer", rng.lognormal(7.5, 1, 400).round().clip(0, 9999)),
+        ("stenosis", rng.choice([0, 20, 30, 40, 50, 60, 70, 75, 80, 85, 90, *[99] * 8], 400)),
+        ("act", normal(650, 220).clip(100, 999)),
+        ("walking distance", [*normal(380, 60), 0, 0, 0]),
+        ("tg", [*rng.lognormal(0, 1.5, 400).round(1), *[0] * 100]),
+        ("rass", rng.choice([-1, 0, 0, 0, 1, 2, 3], 400)),
+        ("wait", [*rng.integers(1, 20, 400), 77]),
         ("births", [*rng.integers(0, 6, 400), 9, 9]),
     ],
 )
@@ -63,6 +72,25 @@ def test_zeros_that_come_with_another_columns_are_codes_too():
     skin, insulin = (np.where(GONE, 0, normal(middle, middle / 4, 300)) for middle in (30, 150))
     entries = codes_in([Number("SkinThickness", skin), Number("Insulin", insulin), Number("dose", insulin)])
     assert [entry.columns for entry in entries] == [("SkinThickness",), ("Insulin",)]
+
+
+def test_the_zeros_of_cardiac_arrest_are_true():
+    vitals = {"sbp": 125, "dbp": 75, "heart_rate": 90, "etco2": 36}
+    columns = [Number(name, np.where(GONE, 0, normal(middle, middle / 6, 300))) for name, middle in vitals.items()]
+    assert codes_in(columns) == []
+
+
+@pytest.mark.parametrize(
+    ("classes", "n_kept"),
+    [
+        (["TBC", "Pneumonie", "Karzinom"], 3),
+        (["live birth", "lost", "terminated"], 3),
+        (["cured", "failed", "died", "lost to follow-up"], 4),
+        (["alive", "dead", "LTFU"], 2),
+    ],
+)
+def test_only_an_unknown_outcome_is_dropped(classes, n_kept):
+    assert len(audited(with_columns(TABLE, ill=rng.choice(classes, 300))).targets["ill"].classes) == n_kept
 
 
 def test_a_table_with_codes_equals_one_with_blanks():

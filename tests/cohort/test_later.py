@@ -114,6 +114,7 @@ def test_times_and_later_events_are_told_by_their_values():
     assert set(prepared.inferred["set_aside"]) == {"T2", "v1", "v2", "v3"}
 
 
-def test_a_finding_with_a_name_is_not_judged_by_its_shape():
-    table = followed_up()[0].rename({"T2": "walking distance"})
-    assert "walking distance" in prepare(table, Study().updated(target="died")).predictors
+@pytest.mark.parametrize("name", ["walking distance", "exercise time", "breastfeeding_weeks"])
+def test_a_finding_with_a_name_is_not_judged_by_its_shape(name):
+    table = followed_up()[0].rename({"T2": name})
+    assert name in prepare(table, Study().updated(target="died")).predictors

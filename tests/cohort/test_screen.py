@@ -135,6 +135,11 @@ def test_usable(name, values):
     assert reason(name, values) is None
 
 
+def test_a_count_that_starts_again_is_a_serial_for_sites_and_a_finding_for_patients():
+    assert reason("x", np.arange(600) % 200 + 1) == "identifier"
+    assert reason("x", np.arange(600) % 30 + 1) is None
+
+
 def test_cuts_bring_a_column_back():
     assert reason("x", np.arange(N), cuts=[50]) is None
 

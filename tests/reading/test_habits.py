@@ -79,6 +79,10 @@ def test_errors_in_any_language_are_missing(load):
     assert load("bed\n#1\n#2a\n").frame["bed"].to_list() == ["#1", "#2a"]
 
 
+def test_a_tumour_marker_is_a_name_and_not_circa_a_number(load):
+    assert load("ca199,ca125,ill\n28,13.3,0\n15.5,11.1,1\n").frame.columns == ["ca199", "ca125", "ill"]
+
+
 def test_names(load):
     table = load("AC,Final\u00a0diagnosis,AC,dose µg\n1,2,3,4\n", columns={"dose μg": {}})
     assert (table.frame.columns, said(table, "repeats")) == (["AC", "Final diagnosis", "AC (2)", "dose μg"], [None])

@@ -40,7 +40,8 @@ def cleaned(*texts, counts=None, hints=None):
         (["15/15", "9/15"], [15, 9]),
         (["7.5 x10^9/L", "11 10^9/l"], [7.5, 11.0]),
         (["1·5", "- 2", "٢١"], [1.5, -2.0, 21.0]),
-        ([*map(str, range(30, 45)), "neg", "<LOD", "undetectable"], [*range(30, 45), 0, 0, 0]),
+        ([*map(str, range(1, 16)), "neg", "<LOD", "undetectable"], [*range(1, 16), 0, 0, 0]),
+        ([*map(str, range(15, 40)), "negative"], [*range(15, 40), None]),  # The cycle thresholds of a PCR.
         (["9007199254740993", "1"], [9007199254740993, 1]),
     ],
 )

@@ -145,13 +145,16 @@ def test_a_first_accent_that_comes_late(load, tiny_blocks, encoding):
     assert load(("a,b\n" + "1,x\n" * 5000 + "2,Müller\n").encode(encoding)).frame["b"][-1] == "Müller"
 
 
-@pytest.mark.parametrize("text", ["płeć;ciąża", "wiek;nadciśnienie tętnicze, zawał wątroby", "věk;kouření"])
+@pytest.mark.parametrize("text", ["płeć;ciąża", "wiek;nadciśnienie tętnicze, zawał wątroby", "věk;příznaky"])
 def test_central_european_text_is_not_taken_for_western(load, text):
     content = f"{text}\n1;2\n".encode("cp1250")
     with pytest.raises(PlaindxError, match=r"--encoding.*cp1250"):
         load(content)
     assert load(content, data={"encoding": "cp1250"}).frame.columns == text.split(";")
-    assert load("où;/mm³;10³/µl;¿sí?;lunedì\n1;2;3;4;5\n".encode("cp1252")).frame.columns[1] == "/mm³"
+    assert (
+        load("où;/mm³;10³/µl;¿sí?;lunedì Marìa Jesùs patient¿s\n1;2;3;4;5\n".encode("cp1252")).frame.columns[1]
+        == "/mm³"
+    )
 
 
 def test_another_encoding_by_name(load):

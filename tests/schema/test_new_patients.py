@@ -139,6 +139,23 @@ def test_another_unit_inside_a_wide_range_is_refused_with_its_formula(name, midd
         assert read(mended, name, (new[name] * factor).to_list())[0] == pytest.approx(new[name].to_list())
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("weight", (78, 0.2), (35, 0.5)),  # Children.
+        ("weight", (78, 0.2), (120, 0.17)),  # Before bariatric surgery.
+        ("tumour size (cm)", (2, 0.4), (5, 0.4)),
+        ("heparin mg/kg", (1, 0.3), (2.2, 0.3)),
+        ("peak systolic velocity", (110, 0.3), (220, 0.3)),
+    ],
+)
+def test_a_cohort_that_truly_differs_is_used(name, old, new):
+    rng = np.random.default_rng(0)
+    old, new = (pl.DataFrame({name: (middle * rng.lognormal(0, sd, 200)).round(1)}) for middle, sd in (old, new))
+    tallies = apply(saved(old), new, [name]).tallies
+    assert tallies.refusals() == []
+
+
 def test_a_true_negative_is_used_and_a_code_is_not():
     rng = np.random.default_rng(0)
     columns = {

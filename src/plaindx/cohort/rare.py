@@ -74,9 +74,7 @@ def without_rare_classes(whole: Category, studied: Rows, patients: Rows | None, 
     counts = patients_per_level(whole.take(studied), patients)
     rare = _are_few(counts) & ~_named(whole, decoded((*(settings.positive or ()), *settings.must_not_miss), settings))
     rare[counts.argmax()] = False
-    stands_alone = (
-        np.count_nonzero(counts[~rare]) < 2
-    )  # Without the rare classes, there would be nothing to tell apart.
+    stands_alone = np.count_nonzero(counts[~rare]) < 2  # Without the rare classes, there is nothing to tell apart.
     if settings.positive or (stands_alone and np.count_nonzero(counts) == 2):
         # They are only the other side of the question then, which a plain "yes" or "no" names without describing it.
         rare &= ~np.array(list(map(is_answer, whole.levels)))

@@ -45,7 +45,7 @@ FLAGS = ("H", "L")  # A laboratory's "high" and "low". Under a heading of time o
 TIME_OR_VOLUME = re.compile(r"(?i)(?<![a-z/])(ml|min|minutes|days)\b|time|duration|stay|volume|output|loss|intake")
 # What is written around a number without changing it: ~70, 70?, 70*, 70 ↑, 70 (H), 70 (haemolysed), '70 and ="70".
 _REMARKS = re.compile(
-    r"^(?:[~≈']|(?:ca|approx|about)\.?) ?|^=\"(.*)\"$"
+    r"^(?:[~≈']|ca\.|approx\.?|about) ?|^=\"(.*)\"$"
     r"| ?(?:[*?!↑↓]+|HH|LL|\((?:[HL]|(?i:high|low|ha?emoly[sz]ed|lipa?emic|estimated|approx\.?))\))$"
 )
 _LONGEST = 64

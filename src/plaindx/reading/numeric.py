@@ -19,7 +19,7 @@ from plaindx.reading.numerals import (
     unit_key,
     within_bound,
 )
-from plaindx.reading.spellings import is_missing_number, is_undetected
+from plaindx.reading.spellings import is_missing_number, means_zero
 
 COMMAS_NOTE = "commas were read as decimal marks"
 RARE = 0.05
@@ -41,8 +41,8 @@ def read_numbers(column: Distinct) -> list[Value | None] | None:
     blanks = {place for place in others if is_missing_number(column.texts[place])}
     codes = {place for place in others if column.hints.is_code(column.texts[place])} - blanks
     words = [place for place in others if place not in blanks and place not in codes]
-    is_measured = len(_distinct_values(numerals)) > _MOST_GRADES
-    zeros = {place: 0 for place in words if is_measured and is_undetected(column.texts[place])}
+    undetected = [place for place in words if means_zero(column.texts[place], column.name)]
+    zeros = dict.fromkeys(undetected if undetected and _come_near_zero(numerals) else (), 0)
     words = [place for place in words if place not in zeros]
     if not _words_are_strays(column, numerals, words) or _is_text_after_all(column, numerals):
         return None
@@ -102,6 +102,12 @@ def _either_value(numeral: Numeral) -> Value:
 
 def _distinct_values(numerals: Numerals) -> set[Value]:
     return set(map(_either_value, numerals.values()))
+
+
+def _come_near_zero(numerals: Numerals) -> bool:
+    """Whether these are measurements that reach down toward zero and not below it, as a concentration does."""
+    values = sorted(_distinct_values(numerals))
+    return len(values) > _MOST_GRADES and 0 <= values[0] < 0.4 * values[len(values) // 2]
 
 
 def _are_grades(numerals: Numerals) -> bool:

@@ -24,6 +24,8 @@ _UNDETECTED = re.compile(
     r"neg(ative?)?\.?|(un|non.?|not )detect(able|ed)|bdl|blq|(< ?|below )(lo[dq]|lloq|dl|detection( limit)?)",
     re.IGNORECASE,
 )
+# A PCR's cycle threshold and a culture's time to positivity are highest where there is least to find.
+_FALLS_WITH_THE_AMOUNT = re.compile(r"(?<![a-z])(c[tq]|ttp|days)(?![a-z])|cycle|time", re.IGNORECASE)
 # Among names and identifiers, only what software writes is missing: Nan and Null are names.
 SOFTWARE_MISSING = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?", "."])
 
@@ -39,6 +41,6 @@ def is_missing_number(text: str) -> bool:
     return is_missing(text) or _NO_NUMBER.fullmatch(text) is not None
 
 
-def is_undetected(text: str) -> bool:
-    """Whether unpadded text among measurements says that there was too little to measure."""
-    return _UNDETECTED.fullmatch(text) is not None
+def means_zero(text: str, heading: str) -> bool:
+    """Whether unpadded text among the measurements under this heading says that there was too little to measure."""
+    return bool(_UNDETECTED.fullmatch(text) and not _FALLS_WITH_THE_AMOUNT.search(heading))

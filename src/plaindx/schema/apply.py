@@ -197,7 +197,7 @@ class _Reader:
             numbers = np.where(outside | is_code, np.nan, numbers)
         if record.typical:
             logs = np.log(numbers[numbers > 0])
-            tally.positive, tally.log_sum = len(logs), float(logs.sum())
+            tally.positive, tally.log_sum, tally.log_squares = len(logs), float(logs.sum()), float((logs**2).sum())
         if record.usual:
             low, high = record.usual
             unusual = numbers[(numbers < low) | (numbers > high)]

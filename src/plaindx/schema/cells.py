@@ -10,7 +10,7 @@ from plaindx.levels import Level, level_key
 from plaindx.reading.dates import ORDERS, customary_order, formats_in, parse_dates
 from plaindx.reading.notes import Ambiguity
 from plaindx.reading.numerals import FLAGS, TIME_OR_VOLUME, TIMES, Numeral, parse_numeral, unit_key, within_bound
-from plaindx.reading.spellings import PADDING, is_missing, is_missing_number, is_undetected
+from plaindx.reading.spellings import PADDING, is_missing, is_missing_number, means_zero
 from plaindx.reading.table import Order
 from plaindx.schema.measures import measure_of
 from plaindx.schema.record import ColumnRecord
@@ -51,7 +51,7 @@ def number_in(cell: Any, record: ColumnRecord, decimal: str | None) -> tuple[flo
     if is_missing_number(text) or level_key(text) in map(level_key, record.missing):
         return math.nan, None
     if (numeral := parse_numeral(text)) is None:
-        return (0.0, None) if is_undetected(text) else (math.nan, UNREADABLE)
+        return (0.0, None) if means_zero(text, record.name) else (math.nan, UNREADABLE)
     if numeral.unit and not _is_own_unit(numeral.unit, record):
         return math.nan, OTHER_UNIT
     value = numeral.with_comma if _decimal_mark(numeral, record, decimal) == "," else numeral.with_point

@@ -29,15 +29,16 @@ class Measure(NamedTuple):
 
 
 _AGE = "^(patient ?)?(age|alter|edad|idade|leeftijd)( ?in)?( ?(years?|yrs?|y))?$"
+_PRESSURE = "[sd]?bp|blood pressure|(?<!end )(?<!peak )(sys|dia)stolic(?! (velocity|volume))"
 _MEASURES = (
     Measure(_AGE, (0, 125), (0, 124), ("years",), (12,)),
     Measure("(lv)?ef|ejection fraction|s[ap]o2|(o2|oxygen) ?sat[a-z]*", (1, 100), (10, 100), ("%",)),
     Measure("temp|temperature?a?", (10, 50), (25, 45), ("c",)),
     Measure("bmi|imc", (5, 200), (8, 100), ("kg/m2",)),
-    Measure("[sd]?bp|blood pressure|systolic|diastolic", (0, 370), (40, 300), ("mmhg",), (7.5, 10)),
+    Measure(_PRESSURE, (0, 370), (40, 300), ("mmhg",), (7.5, 10)),
     Measure("pulse|heart rate", (0, 370), (20, 300), ("bpm",)),
-    Measure("(body|birth)? ?weight|wt|kgs?|lbs?|(körper)?gewicht|poids|peso|waga", factors=(2.2046,)),
-    Measure("height|stature|length(?! of)|waist|cm|inch(es)?|(körper)?grö(ss|ß)e|taille|talla|altura", factors=(2.54,)),
+    Measure("(body|birth)? ?weight|wt|^kgs?$|^lbs?$|(körper)?gewicht|poids|peso|waga", factors=(2.2046,)),
+    Measure("height|stature|^(body )?length( cm)?$|waist|(körper)?grö(ss|ß)e|taille|talla|altura", factors=(2.54,)),
     Measure("ha?emoglobina?|hb|hgb", factors=(1.611, 6.206, 10)),
     Measure("(hb ?)?a1c", factors=(7.5,)),
     Measure("[ck]reat[a-z]*|s?cr", factors=(88.4,)),
@@ -49,7 +50,7 @@ _MEASURES = (
     Measure("albumina?|alb|total protein", factors=(10,)),
     Measure("calcium", factors=(2, 4)),
     Measure("pa?c?o2", factors=(7.5,)),
-    Measure("count|wbc|leu[ck]o[a-z]*|platelets?|diameter|size|volume|concentration|duration|dose"),
+    Measure("count|wbc|leu[ck]o[a-z]*|platelets?|diameter|size|volume|concentration|duration|dose|length|cm|kg"),
 )
 _UNKNOWN = Measure("")
 _DERIVED = re.compile(r"centile|\bratio\b|\brank\b")

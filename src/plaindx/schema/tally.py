@@ -18,6 +18,7 @@ _FEWEST_WRONG = 3  # One or two such cells are slips. They are flagged, however 
 _FEWEST_SHIFTED = 10
 _MOST_SHOWN = 4
 _MOST_DRIFT = math.log(1.6)  # How far two cohorts may differ, beside a change of unit.
+_MOST_SPREAD = 1.6  # As a multiple of the standard deviation in training, a quarter of the usual range.
 EMPTY = "no row has a value"
 FAR = 3  # A number is far out beyond this many times the usual range's end, or below that part of its start.
 
@@ -35,6 +36,7 @@ class Tally:
         highest: The highest number.
         positive: The believed numbers above zero, where the record has a typical value.
         log_sum: The sum of their logarithms.
+        log_squares: The sum of the squares of those.
         spellings: The `level_key` of each distinct cell of a category, up to a few dozen.
     """
 
@@ -47,6 +49,7 @@ class Tally:
     highest: float = -math.inf
     positive: int = 0
     log_sum: float = 0.0
+    log_squares: float = 0.0
     spellings: frozenset[str] = frozenset()
 
     def __add__(self, other: Self) -> "Tally":
@@ -60,6 +63,7 @@ class Tally:
             max(self.highest, other.highest),
             self.positive + other.positive,
             self.log_sum + other.log_sum,
+            self.log_squares + other.log_squares,
             frozenset(sorted(self.spellings | other.spellings)[:50]),
         )
 
@@ -104,7 +108,11 @@ class Tally:
         is_enough = self.positive >= _FEWEST_SHIFTED or self.unusual >= self.positive >= _FEWEST_WRONG
         if not (record.typical and record.usual and is_enough):
             return None
-        shift = self.log_sum / self.positive - math.log(record.typical)
+        mean, (low, high) = self.log_sum / self.positive, record.usual
+        shift, variance = mean - math.log(record.typical), self.log_squares / self.positive - mean**2
+        # A unit moves all values alike. Children weigh less than adults, but also differ far more among themselves.
+        if low > 0 and variance > (_MOST_SPREAD * math.log(high / low) / 4) ** 2:
+            return None
         for factor in measure_of(record.name).factors:
             # Cohorts also differ by less than twofold, so there most values must be unusual too.
             is_near = abs(abs(shift) - math.log(factor)) < min(0.3 * math.log(factor), _MOST_DRIFT)

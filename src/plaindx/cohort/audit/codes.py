@@ -11,26 +11,28 @@ from plaindx.cohort.audit.headings import Heading, heading_of, word_set, words_o
 from plaindx.cohort.columns import Category, Column, Numbers
 from plaindx.levels import level_key
 from plaindx.schema.extremes import CUSTOMARY_CODES, missing_codes, reaches_away
+from plaindx.schema.measures import may_be_negative
 
 _NINES = (99, 99.9, 999, 999.9, 9999)
 _MANY_VALUES = 10
 _FEWEST_IN_A_PILE = 6
-_FEW_ZEROS = 0.02
+_LAST_ROWS = 10
 _NO_OUTCOME = re.compile(
-    r"(results? )?(pending|awaited)|awaiting results?|tb[cd]|lost|ltfu|lost.to.(follow.?up|fu)|no (data|result)"
+    r"(results? )?(pending|awaited)|awaiting results?|tbd|no (data|result)"
     r"|not.(done|tested|performed|assessed|evaluated|evaluable|collected|reported)"
 )
-_NEVER_ZERO = word_set(
-    "chol cholesterol ldl hdl tg trig triglycerides glucose glu gluc hba sodium na potassium chloride creatinine creat "
+_LOST = re.compile(r"ltfu|lost.to.(follow.?up|fu)")
+_PRESSURES = word_set("bp trestbps dbp diastolic pressure")
+_NEVER_ZERO = _PRESSURES | word_set(
+    "chol cholesterol ldl hdl trig triglycerides glucose glu gluc hba sodium na potassium chloride creatinine creat "
     "urea bun albumin hb hgb haemoglobin hemoglobin hct haematocrit hematocrit platelets platelet plt ph inr bmi "
-    "weight wt height ht waist skin skinfold temp temperature bp trestbps dbp diastolic pressure ef lvef"
+    "weight wt height ht waist skin skinfold temp temperature ef lvef"
 )
 # Words that leave such a measurement what it is. With any other, as in "weight loss", zero may be true.
 _QUALIFIERS = word_set(
     "serum plasma blood total fasting resting baseline admission body birth level count thickness circumference "
     "a c d f g l m kg cm mm mg dl hg mmol umol lb lbs in"
 )
-# Zero is an ordinary value of an amount, and a true one of a vital sign in cardiac arrest.
 _AMOUNTS = word_set(
     "dose doses units cigarettes cigs pack packs drinks alcohol days weeks months years hours minutes time duration "
     "number score volume size loss gain change"
@@ -41,22 +43,20 @@ _VITAL_SIGNS = word_set("pulse heart hr rr resp respiratory sbp systolic map")
 def codes_in(columns: Iterable[Column]) -> list[AuditEntry]:
     """An entry for each of these columns that holds such codes, with them as its `values`."""
     found: dict[str, tuple[list[float], int]] = {}
-    unknown: Any = False  # The rows in which some zero stands for "not known".
     with_zeros: list[Column] = []
     for column in columns:
-        numbers = _numbers(column)
+        name, numbers = column.name, _numbers(column)
         if not len(numbers):
             continue
         low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+        if _may_hold_codes(numbers, low, high) and (codes := _sure_codes(name, np.sort(numbers[numbers == numbers]))):
+            is_code = np.isin(numbers, codes)
+            found[name], low = (codes, int(is_code.sum())), np.fmin.reduce(numbers[~is_code])
         if low == 0 and not isinstance(column, Category):
             with_zeros.append(column)
-        if _may_hold_codes(column.name, numbers, low, high) and (codes := _sure_codes(column.name, numbers)):
-            found[column.name] = codes, int(np.isin(numbers, codes).sum())
-            unknown = unknown | (numbers == 0) if 0 in codes else unknown
-    for column in with_zeros if np.count_nonzero(unknown) >= 20 else ():
+    for column in _with_false_zeros(with_zeros):
         codes, count = found.get(column.name, ([], 0))
-        if 0 not in codes and _zeros_coincide(column.name, numbers := _numbers(column), unknown):
-            found[column.name] = sorted([0.0, *codes]), count + int((numbers == 0).sum())
+        found[column.name] = sorted([0.0, *codes]), count + int((_numbers(column) == 0).sum())
     return [
         AuditEntry("read as missing", "warning", (name,), count=count, values=tuple(codes))
         for name, (codes, count) in found.items()
@@ -64,11 +64,16 @@ def codes_in(columns: Iterable[Column]) -> list[AuditEntry]:
 
 
 def unknown_outcomes(target: Column) -> list[AuditEntry]:
-    """An entry if some classes of the target only say that the outcome is not known, with them as its `levels`."""
+    """An entry if some classes of the target only say that the outcome is not known, with them as its `levels`.
+
+    "Lost to follow-up" does so only beside two classes. Among more, as for tuberculosis, it is an outcome of its own.
+    """
     if not isinstance(target, Category):
         return []
     counts = {str(level): count for level, count in zip(target.levels, target.counts().tolist(), strict=True) if count}
     words = tuple(level for level in counts if _NO_OUTCOME.fullmatch(level_key(level)))
+    lost = tuple(level for level in counts if _LOST.fullmatch(level_key(level)))
+    words += lost if len(counts) - len(words) - len(lost) == 2 else ()
     if not words or len(counts) - len(words) < 2:
         return []
     return [AuditEntry("read as missing", "warning", (target.name,), count=sum(map(counts.pop, words)), levels=words)]
@@ -93,29 +98,27 @@ def _numbers(column: Column) -> Numbers:
     return np.array([np.nan, *column.levels]).take(column.codes)
 
 
-def _may_hold_codes(name: str, numbers: Numbers, low: float, high: float) -> bool:
+def _may_hold_codes(numbers: Numbers, low: float, high: float) -> bool:
     """A quick test that spares most columns a sort."""
     if (low < 0 and low in CUSTOMARY_CODES) or (high > 0 and high in CUSTOMARY_CODES):
-        return True
-    if low == 0 and (_is_never_zero(name) or heading_of(name) is Heading.AGE or _has_few_zeros(numbers)):
         return True
     fewest = max(_FEWEST_IN_A_PILE, len(numbers) // 200)
     counts = ((code, np.count_nonzero(numbers == code)) for code in _NINES if low < code < high)
     return any(count >= fewest and count > 4 * np.count_nonzero(numbers == int(code) - 1) for code, count in counts)
 
 
-def _sure_codes(name: str, numbers: Numbers) -> list[float]:
-    ordered = np.sort(numbers[numbers == numbers])
+def _sure_codes(name: str, ordered: Numbers) -> list[float]:
+    """The codes, other than zero, among these sorted numbers."""
     if codes := _after_the_answers(ordered):
         return codes
-    suspects = missing_codes(ordered)
-    rest = ordered[~np.isin(ordered, [code for code in suspects if code])]
+    suspects = [code for code in missing_codes(ordered) if code]
+    rest = ordered[~np.isin(ordered, suspects)]
     values, counts = np.unique(rest, return_counts=True)
-    codes = [code for code in suspects if code and _is_sure(code, int((ordered == code).sum()), values, counts)]
+    codes = [code for code in suspects if _is_sure(code, int((ordered == code).sum()), values, counts)]
     codes += [code for code in _NINES if _piles_up(code, values, counts)]
-    if values[0] == 0 and len(values) > _MANY_VALUES and _zero_is_a_code(name, rest, stands_apart=0 in suspects):
-        codes.append(0)
-    return sorted(map(float, codes))
+    if may_be_negative(name):
+        codes = [code for code in codes if not -99 < code < 0]
+    return sorted(float(code) for code in codes if heading_of(name) is Heading.AGE or not _is_ceiling(code, rest))
 
 
 def _after_the_answers(ordered: Numbers) -> list[float]:
@@ -134,51 +137,65 @@ def _is_sure(code: float, count: int, values: Numbers, counts: Any) -> bool:
     if code >= 1e5 and not code % 10:  # A laboratory may report colonies or copies up to such a limit.
         return bool(code > 20 * values[-1])
     if code > 0:
-        is_far = reaches_away(code, values) > 2 and (code > 9 or values[-1] <= 2)
+        is_far = reaches_away(code, values) > 2 and (code in _NINES or code > 999 or values[-1] <= 2)
         return bool(is_far or count >= 3)
-    if code > -7 and count < 2 and values[0] <= 1:  # It may be the last value of a tail.
-        return False
-    # The tail of a difference thins out toward its end, and has fractions if the rest has.
-    thins_out = code > -7 and values[0] == 0 and count <= counts[0] <= 0.7 * counts.max() and not (values % 1).any()
-    return not thins_out
+    if code <= -7 or values[0] > 1:
+        return True
+    # A scale or a difference may go on a step below zero, but seldom with more rows than zero has.
+    return bool(count > (counts[0] if values[0] == 0 else 1))
 
 
 def _piles_up(code: float, values: Numbers, counts: Any) -> bool:
-    """Whether many more rows have this code than any value near it, as a weight of 99 among weights to 140 kg may.
-
-    A pile that ends a run of values is the top of a scale, such as the 99th percentile.
-    """
-    place = int(values.searchsorted(code))
-    if (
-        len(values) <= _MANY_VALUES
-        or place == len(values)
-        or values[place] != code
-        or counts[place] < _FEWEST_IN_A_PILE
-    ):
-        return False
-    if values[-1] <= np.ceil(code + 0.01) and code - values[place - 1] <= 2 * np.median(np.diff(values)):
-        return False
+    """Whether many more rows have this code than any value near it, as a weight of 99 among weights to 140 kg may."""
+    count = counts[values == code].sum()
     is_near = (np.abs(values - code) <= 0.12 * code) & (values != code)
-    return bool(counts[place] >= max(4 * counts[is_near].max(initial=0) + 2, counts.sum() // 200))
+    fewest = max(_FEWEST_IN_A_PILE, 4 * counts[is_near].max(initial=0) + 2, counts.sum() // 200)
+    return bool(len(values) > _MANY_VALUES and count >= fewest)
 
 
-def _is_never_zero(name: str) -> bool:
-    words = set(words_of(name))
-    return bool(words & _NEVER_ZERO) and words <= _NEVER_ZERO | _QUALIFIERS
+def _is_ceiling(code: float, ordered: Numbers) -> bool:
+    """Whether the sorted numbers run up to the code and end there, as at the limit of an assay or the 99th percentile.
 
-
-def _has_few_zeros(numbers: Numbers) -> bool:
-    return bool(np.count_nonzero(numbers == 0) <= max(2, _FEW_ZEROS * len(numbers)))
-
-
-def _zero_is_a_code(name: str, numbers: Numbers, *, stands_apart: bool) -> bool:
-    if _is_never_zero(name):  # Glucose in urine is mostly zero.
-        return stands_apart or 2 * int(np.count_nonzero(numbers)) > len(numbers)
-    if not stands_apart or is_an_amount(name):
+    They do if the gap below it is no wider than two of their steps, or than the last ten rows before it are spread.
+    """
+    last = ordered[: ordered.searchsorted(code)][-_LAST_ROWS:]
+    if code < _NINES[0] or not len(last) or ordered[-1] > code + 1:
         return False
-    if _VITAL_SIGNS.intersection(words_of(name)):
-        return bool(np.count_nonzero(numbers == 0) <= 2)
-    return heading_of(name) is Heading.AGE or _has_few_zeros(numbers)
+    steps = np.diff(np.unique(ordered[ordered < code]))
+    return bool(code - last[-1] <= max(2 * np.median(steps) if len(steps) > 3 else 0, last[-1] - last[0]))
+
+
+def _with_false_zeros(columns: list[Column]) -> list[Column]:
+    """Of columns whose lowest value, other codes aside, is zero: those in which it means "not measured".
+
+    Only a heading can show that, or another such column whose zeros are in the same rows: the zeros of an unknown
+    measurement may be those of the sickest patients. Where a vital sign is zero, so may a blood pressure truly be.
+    """
+    others = [column for column in columns if _VITAL_SIGNS.isdisjoint(words_of(column.name))]
+    if len(others) < len(columns):
+        others = [column for column in others if _PRESSURES.isdisjoint(words_of(column.name))]
+    sure = list(filter(_cannot_be_zero, others))
+    unknown: Any = False
+    for column in sure:
+        unknown = unknown | (_numbers(column) == 0)
+    if np.count_nonzero(unknown) < 20:
+        return sure
+    return [own for own in others if own in sure or _zeros_coincide(own.name, _numbers(own), unknown)]
+
+
+def _cannot_be_zero(column: Column) -> bool:
+    """Whether the heading names an age or a measurement that is never zero, and the other values keep clear of it."""
+    words, is_age = set(words_of(column.name)), heading_of(column.name) is Heading.AGE
+    if not (is_age or (words & _NEVER_ZERO and words <= _NEVER_ZERO | _QUALIFIERS)):
+        return False
+    numbers = _numbers(column)
+    ordered = np.sort(numbers[numbers == numbers])
+    positive = ordered[ordered > 0]
+    if len(np.unique(positive)) < _MANY_VALUES:
+        return False
+    # Glucose in urine is mostly zero, and comes close to it.
+    keeps_clear = not is_age and 2 * len(positive) > len(ordered) and 10 * positive[0] >= np.median(positive)
+    return bool(keeps_clear or 0 in missing_codes(ordered))
 
 
 def _zeros_coincide(name: str, numbers: Numbers, unknown: Any) -> bool:

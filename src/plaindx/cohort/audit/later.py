@@ -32,6 +32,7 @@ _PROGNOSES = (
     _EVENTS | _STAY | _AFTERWARDS | word_set("response responder cured success remission event status rel recur")
 )
 _PLACEHOLDERS = word_set("var variable col column field feature attribute unnamed tt tm dur len")
+_OF_THE_STUDY = word_set("in on under at study trial observed obs total elapsed")
 _IN_HOSPITAL = word_set("icu hospital hosp inpatient ventilator ventilation vent bed")
 _UNIT = "(time|days|months?|mos?|years|yrs)"
 _RUN_TOGETHER = re.compile(
@@ -98,15 +99,16 @@ def _timing(ordered: Words, levels: tuple[str, ...], is_number: bool, question: 
 
 
 def may_name_a_time(name: str, question: Question) -> bool:
-    """Whether the heading leaves open that the column is a follow-up time: it hints at a time, or says nothing.
+    """Whether the heading leaves open that the column is a follow-up time: it names a time, and not of what.
 
-    Only a prognosis is taken to have a follow-up under a heading that says nothing, such as `T2` or `var7`.
+    `rectime` does, and `exercise time` does not. For a prognosis, so does one that says nothing, such as `T2`.
     """
     words = words_of(name)
-    if _NOT_LATER.intersection(words) or "age" in words:
-        return False
-    says_nothing = len(words) <= 1 and all(len(word) == 1 or word in _PLACEHOLDERS for word in words)
-    return any(word in _TIME or word.endswith("time") for word in words) or (says_nothing and question.any_prognosis)
+    times = [word for word in words if word in _TIME or re.fullmatch(".{1,3}time", word)]
+    others = [word for word in words if word not in times]
+    if times:
+        return all(len(word) == 1 or word in _PLACEHOLDERS or word in _OF_THE_STUDY for word in others)
+    return question.any_prognosis and len(words) <= 1 and all(len(word) == 1 or word in _PLACEHOLDERS for word in words)
 
 
 def _is_prognosis(target: Column) -> bool:

@@ -34,6 +34,7 @@ _FORMS: dict[Unusable, str] = {
 _ANY_FORM = re.compile("|".join(_FORMS.values()), re.IGNORECASE | re.DOTALL)
 _SERIAL = re.compile(r"(\D*)\d[\d_/-]{2,}")
 _PLAIN_NUMBER = re.compile(r"[<>]?-?\d{1,6}([.,]\d+)?")
+_MOST_RESTARTS = 12
 _SPREADSHEET_DAYS = (32_874, 51_136)  # The years 1990 to 2039, as Excel counts days.
 
 
@@ -119,18 +120,20 @@ def _are_keys(known: Numbers, heading: Heading) -> bool:
         evenness = np.abs((values - values[0]) / span - np.linspace(0, 1, len(values))).max()
         if values[-1] > 5 * values[0] and evenness < 2 / np.sqrt(len(values)):
             return True
-    is_in_order = bool(
-        (sample[1:] > sample[:-1]).all()
-    )  # As the numbers of a register are, of which some were left out.
+    is_in_order = (sample[1:] > sample[:-1]).all()  # As a register's numbers are, when some were left out.
     return bool(len(values) ** 2 / (2 * span) > (2 if heading is Heading.NUMBERED else 4 if is_in_order else 12))
 
 
 def _counts_up(sample: Numbers, n_values: int) -> bool:
-    """Row numbers, or patients numbered from 0 or 1 with each one's visits together. They may start again."""
-    if n_values > _FEW_LEVELS and (np.diff(sample) == 1).mean() > 0.95:
+    """Row numbers, or patients numbered from 0 or 1 with each one's visits together.
+
+    Row numbers may start again for each site. A count that starts again for each patient is an hour or a day.
+    """
+    steps = np.diff(sample)
+    if n_values > _FEW_LEVELS and (steps == 1).mean() > 0.95 and np.count_nonzero(steps < 0) < _MOST_RESTARTS:
         return True
     visits = sample[0] <= 1 and n_values > _FEW_LEVELS and len(sample) <= _FEW_LEVELS * n_values
-    return bool((visits or n_values == len(sample) >= 5) and np.isin(np.diff(sample), (0, 1)).all())
+    return bool((visits or n_values == len(sample) >= 5) and np.isin(steps, (0, 1)).all())
 
 
 def _of_category(column: Category, n_rows: int) -> Unusable | None:
