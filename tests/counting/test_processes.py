@@ -76,3 +76,12 @@ def test_an_analysis_is_the_same_with_a_spare_process(monkeypatch, tmp_path):
         dx.analyze(table, target="stenosis", folds=3, repeats=1, jobs=jobs).save(tmp_path / str(jobs))
     assert any(hasattr(task, "split") for task in asked)
     assert (tmp_path / "1/results.json").read_bytes() == (tmp_path / "2/results.json").read_bytes()
+
+
+def test_only_a_patient_thread_waits_for_a_process_that_is_getting_ready(tmp_path):
+    spares, code, signal = Spares(), "__import__('os').getpid()", tmp_path / "go"
+    waiting = f"import os, time\nwhile not os.path.exists({str(signal)!r}): time.sleep(0.01)\n{SERVE}"
+    spares.start("-c", waiting)
+    assert process_of_task(spares) == os.getpid()
+    signal.touch()
+    assert spares.sharing(eval, code, patience=60)(code, {}) != os.getpid()

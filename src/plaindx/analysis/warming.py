@@ -1,7 +1,7 @@
 """The spare processes of an analysis, which take some of its folds and draw its figures once they are ready.
 
 On the first run on a machine, loading means compiling. Numba compiles one kernel at a time in a process, but
-processes share its cache. An analysis compiles the scores and C4.5 first, so a spare process starts from the
+processes share its cache. An analysis needs the rules and the trees first, so a spare process starts from the
 other end, on a small simulated cohort.
 """
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from plaindx.counting.processes import collect_seldom, serve, spares
 from plaindx.counting.tasks import compiling, thread_count, workers
 
-_BEFORE_RULES, _AFTER_RULES = ("forest", "cb_cdc", "weighted_naive_bayes", "cb"), ("cart", "rules")
+_LAST_NEEDED = ("forest", "cb_cdc", "weighted_naive_bayes", "cb", "card", "points_5", "rules", "cart")
 _SMALL_FILE = 8_000_000  # Bytes.
 _MOST_SPARES = 3  # Each takes some 200 MB.
 
@@ -42,17 +42,8 @@ def _get_ready() -> None:
     cohort, y = encode(table.drop(ARTERIES)), (table["LAD"] >= 50).to_numpy().astype(np.int32)
     on = catalogue.training(cohort, y, 2, Study(), positive=1)
     candidates = {candidate.name: candidate for candidate in catalogue.all_candidates(on.study, len(cohort.columns))}
-
-    def fit(names: tuple[str, ...]) -> None:
-        for name in names:
-            catalogue.fit_all([candidates[name]], on)[name].predict_proba(cohort)
-
-    fit(_BEFORE_RULES)
-    if compiling.is_set():  # Otherwise this process has no use for the kernels of the rules' short list.
-        from plaindx.rules.found import find_rules
-
-        find_rules(encode(table.drop(ARTERIES[0])), Study().updated(target="LAD"))
-    fit(_AFTER_RULES)
+    for name in _LAST_NEEDED:
+        catalogue.fit_all([candidates[name]], on)[name].predict_proba(cohort)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def _sample(numbers: Numbers) -> Numbers:
     if len(numbers) <= SAMPLE:
         return numbers
     known = numbers[~missing] if (missing := np.isnan(numbers)).any() else numbers
-    return known[:: max(1, len(known) // SAMPLE)]
+    return known[:: max(1, len(known) // SAMPLE)].copy()  # A view would keep all of a lazy column in memory.
 
 
 def by_column(cuts: Numbers, counts: NDArray[np.intp]) -> list[Cuts]:

@@ -24,6 +24,15 @@ from plaindx import __version__
 from plaindx.counting.tasks import announce, compiling
 
 _CONFIG: Any = numba.config  # It makes its names from the environment as it loads.
+_PACKAGE = Path(__file__).parents[1]
+_SHARED = (  # Kernels take options and constants from these.
+    "counting/jit.py",
+    "counting/pipeline.py",
+    "counting/tables_constants.py",
+    "points/layout.py",
+    "trees/layout.py",
+    "bayes/inference/records.py",
+)
 
 
 class KernelCache(caching.NullCache):
@@ -31,7 +40,8 @@ class KernelCache(caching.NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name, self._source = function.__qualname__, Path(function.__code__.co_filename)
-        self._digest = _digest_of(self._source)  # Now, since the file may be replaced while this process runs.
+        # Now, since the files may be replaced while this process runs.
+        self._digest = [_digest_of(path) for path in (self._source, *(_PACKAGE / name for name in _SHARED))]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """The compiled kernel, or None if it has to be compiled."""
@@ -56,7 +66,8 @@ class KernelCache(caching.NullCache):
 
     def _places(self, signature: Any, codegen: Any) -> list[Path]:
         versions = __version__, numba.__version__, sys.version_info[:2], _CONFIG.BOUNDSCHECK
-        key = repr((self._digest, self._name, signature, versions, codegen.magic_tuple()))
+        fields = [getattr(argument, "fields", None) for argument in signature]  # A named tuple's type prints none.
+        key = repr((self._digest, self._name, signature, fields, versions, codegen.magic_tuple()))
         name = f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.kernel"
         if _CONFIG.CACHE_DIR:
             return [Path(_CONFIG.CACHE_DIR, name)]

@@ -1,7 +1,7 @@
 """The task runner's back end on other processes of this machine.
 
 On a small table most of a task is Python, which the threads of one process cannot run side by side. So a thread may
-hand its task to a spare process and wait. Nothing depends on those: a task that finds none ready, or fails there,
+hand its task to a spare process and wait. No result depends on those: a task that finds none free, or fails there,
 runs on its thread.
 """
 
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from importlib import import_module
 from queue import Empty, SimpleQueue
@@ -63,46 +64,58 @@ class Spares:
 
     def __init__(self) -> None:
         self._any_started = False
-        self._idle: SimpleQueue[_Spare] = SimpleQueue()
+        self._free: SimpleQueue[Future[_Spare]] = SimpleQueue()  # Those that no thread has taken, ready or not.
 
     def start(self, *arguments: str) -> threading.Thread:
         """Run Python with these arguments, for a program that calls `serve`. The thread ends once it is ready."""
         self._any_started = True
+        ready: Future[_Spare] = Future()
+        self._free.put(ready)
 
-        def wait() -> None:
-            with suppress(Exception):  # The system may refuse another process, or the program may fail.
+        def launch() -> None:
+            try:
                 spare = _Spare(arguments)
                 spare.answer()
-                self._idle.put(spare)
+                ready.set_result(spare)
+            except Exception as error:  # The system may refuse another process, or the program may fail.
+                ready.set_exception(error)
 
-        waiting = threading.Thread(target=wait, daemon=True)
+        waiting = threading.Thread(target=launch, daemon=True)
         waiting.start()
         return waiting
 
-    def sharing(self, function: Callable[[Any, Any], Any], shared: Any) -> Callable[[Any, Any], Any]:
-        """A function like this one, for this `shared`, that runs in a spare process whenever one is idle."""
+    def sharing(
+        self, function: Callable[[Any, Any], Any], shared: Any, patience: float = 0
+    ) -> Callable[[Any, Any], Any]:
+        """A function like this one, for this `shared`, that runs in a spare process whenever one is free.
+
+        It waits up to `patience` seconds for one that is still getting ready.
+        """
         if not self._any_started or (work := _pickled((function, shared))) is None:
             return function
 
         def anywhere(shared: Any, task: Any) -> Any:
             try:
-                spare = self._idle.get_nowait()
+                ready = self._free.get_nowait()
             except Empty:
                 return function(shared, task)
-            try:
-                result = spare.ask(work, task)
-            except Exception:  # An error of the task's own is raised again here, with its traceback.
-                spare.stop()
-            else:
-                self._idle.put(spare)
-                return result
+            if not wait([ready], patience).done:
+                self._free.put(ready)
+            elif ready.exception() is None:
+                try:
+                    result = ready.result().ask(work, task)
+                except Exception:  # An error of the task's own is raised again below, with its traceback.
+                    ready.result().stop()
+                else:
+                    self._free.put(ready)
+                    return result
             return function(shared, task)
 
         return anywhere
 
     def preload(self, module: str) -> None:
-        """Have the idle processes begin to import a module that later tasks will need. This returns at once."""
-        for _ in range(self._idle.qsize()):
+        """Have the free processes begin to import a module that later tasks will need. This returns at once."""
+        for _ in range(self._free.qsize()):
             self.sharing(_begin_import, None)(None, module)
 
 

@@ -18,6 +18,10 @@ Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+# Seconds that a thread waits for a spare process to get ready. Working beside this one would gain it little, and on
+# the first run both processes would compile the same kernels.
+_PATIENCE = 60
+
 
 class Progress(Protocol):
     def advance(self, label: str, done: int, total: int) -> None: ...
@@ -98,9 +102,10 @@ def run(
         meanwhile()
         stream = (function(shared, task) for task in tasks)
     else:
-        function = spares.sharing(function, shared) if remote else function
         inner = _Workers(jobs=1, progress=now.progress)
-        stream = _on_threads(lambda task: run_alone(function, shared, task, inner), tasks, meanwhile)
+        elsewhere = spares.sharing(function, shared, _PATIENCE) if remote else function
+        ours, theirs = (partial(run_alone, own, shared, within=inner) for own in (function, elsewhere))
+        stream = _on_threads(ours, theirs, tasks, meanwhile)
     if label is None or now.progress is None:
         return list(stream)
     results = []
@@ -123,19 +128,22 @@ def run_alone(
 
 
 def _on_threads(
-    work: Callable[[Task], Result], tasks: Sequence[Task], meanwhile: Callable[[], object]
+    ours: Callable[[Task], Result],
+    theirs: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    meanwhile: Callable[[], object],
 ) -> Iterator[Result]:
-    """The results in order. This thread is one of those that work: it takes each task that no other has begun.
+    """The results in order. Other threads call `theirs`, and this one calls `ours` on each task that none has begun.
 
     Memory that a thread has freed tends to stay with that thread, so one that only waited would raise the peak later.
     """
     pool = _pool(thread_count() - 1, os.getpid())
-    offered = [pool.submit(work, task) for task in tasks]
+    offered = [pool.submit(theirs, task) for task in tasks]
     begun: deque[Future[Result]] = deque()
     try:
         meanwhile()
         for future, task in zip(offered, tasks, strict=True):
-            begun.append(_done_here(work, task) if future.cancel() else future)
+            begun.append(_done_here(ours, task) if future.cancel() else future)
             while begun and begun[0].done():
                 yield begun.popleft().result()
         yield from (future.result() for future in begun)

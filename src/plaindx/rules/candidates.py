@@ -1,15 +1,16 @@
 """The search whose rules a rule list is drawn from. Unlike a study's search, it may look at the outcome."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from plaindx.cohort.bins import blind_features
-from plaindx.cohort.blocks import shares_of
+from plaindx.cohort.blocks import SAMPLE, shares_of
 from plaindx.cohort.cohort import Cohort
-from plaindx.cohort.columns import Category, Codes, Column, Number, Numbers, code_type
+from plaindx.cohort.columns import MAX_STATES, Category, Codes, Column, Number, Numbers, code_type
 from plaindx.cohort.feature import Feature
 from plaindx.cohort.outcome import Classes
 from plaindx.conditions.condition import Condition
@@ -70,13 +71,22 @@ def _most_telling(cohort: Cohort, labels: Classes, n_classes: int, weights: Numb
     if len(columns) <= n_kept:
         return columns
     features, worth = blind_features(columns, _n_bins(len(labels))), np.empty(len(columns))
-    own_labels = _table(np.arange(len(labels), dtype=np.uint32), labels, len(labels) - 1, n_classes).astype(np.float64)
-    for places in shares_of(len(columns), len(labels)):
-        starts = np.cumsum([0, *(feature.n_states + 1 for feature in features[places])])
-        table, starts = tally(cohort.matrix(features[places]), starts, own_labels).astype(np.intp), starts[:-1]
+    for places, starts, table in _tables(cohort, features, labels, n_classes):
         by_chance = (np.add.reduceat(table.any(axis=1), starts, dtype=np.intp) - 1) * (n_classes - 1) / 2
         worth[places] = np.add.reduceat(_doubt(table, weights), starts) + by_chance * labels.shape[1]
     return [columns[place] for place in sorted(np.argsort(worth, kind="stable")[:n_kept])]
+
+
+def _tables(cohort: Cohort, features: list[Feature], labels: Classes, n_classes: int) -> Iterator[tuple[Any, Any, Any]]:
+    """The `_table` of each feature, several end to end: their places, the row where each begins, and the rows."""
+    if len(labels) > SAMPLE or max(feature.n_states for feature in features) > MAX_STATES:
+        for place, feature in enumerate(features):
+            yield [place], [0], _table(cohort.states(feature), labels, feature.n_states, n_classes)
+        return
+    own_labels = _table(np.arange(len(labels), dtype=np.uint32), labels, len(labels) - 1, n_classes).astype(np.float64)
+    for places in shares_of(len(features), len(labels)):
+        starts = np.cumsum([0, *(feature.n_states + 1 for feature in features[places])])
+        yield places, starts[:-1], tally(cohort.matrix(features[places]), starts, own_labels).astype(np.intp)
 
 
 def _n_bins(n_patients: int) -> int:
