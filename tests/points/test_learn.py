@@ -52,6 +52,7 @@ def test_a_negative_size_is_refused():
 
 
 @pytest.mark.parametrize(("n_rows", "n_columns", "n_classes"), [(200, 10, 2), (300, 120, 2), (300, 30, 5)])
+@pytest.mark.slow
 def test_pure_noise_nearly_always_gives_no_findings(random, n_rows, n_columns, n_classes):
     cohort = encode(random.normal(size=(n_rows, n_columns)))
     scores = [fit_points(cohort, random.integers(n_classes, size=n_rows), n_classes) for _ in range(80)]
