@@ -63,3 +63,11 @@ def test_pruning_that_would_take_too_long_stops_raising_and_says_so(monkeypatch)
         stopped = dx.C45Classifier(binary_splits=True).fit(X, y)
     assert raised.n_nodes_ != stopped.n_nodes_ < unpruned.n_nodes_
     assert stopped.model_.counts[stopped.model_.nodes["n_children"] == 0].sum() == pytest.approx(600)
+
+
+def test_a_column_in_tiny_units_is_split_as_in_ordinary_ones():
+    random = np.random.default_rng(0)
+    X = random.lognormal(3, 0.6, (600, 1))
+    y = random.random(600) < np.where(X[:, 0] > 25, 0.9, 0.1)
+    plain, tiny = (dx.C45Classifier().fit(X * unit, y).predict_proba(X * unit) for unit in (1, 1e-6))
+    np.testing.assert_allclose(tiny, plain)

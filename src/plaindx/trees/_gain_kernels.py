@@ -12,7 +12,6 @@ import numpy as np
 from plaindx.counting.jit import kernel, subroutine
 from plaindx.trees.layout import TOLERANCE, UNUSABLE, Criterion, Floats, Integers, Search, Table, Tally
 
-_APART = 1e-5  # No cut lies between values that are closer.
 _MOST_NEEDED = 25.0  # Each side of a cut needs a tenth of the weight per class, but never more than this.
 _TRACE = 1e-9  # Rounding can leave a class that has no known row with this much weight, of either sign.
 _CLASS = 2**16 - 1  # The bits of a tally's key that hold the class.
@@ -101,7 +100,7 @@ def best_cuts(
 def _is_cut(keys: Integers, values: Floats, entry: int, spare_weight: float) -> bool:
     """Whether a cut may follow this entry: the next value is far enough off, and both sides are heavy enough."""
     low, high = np.uint32(keys[entry] >> 32), np.uint32(keys[entry + 1] >> 32)
-    return (values[low] + _APART < values[high]) & (spare_weight > -TOLERANCE)
+    return (values[low] + values[0] < values[high]) & (spare_weight > -TOLERANCE)
 
 
 @subroutine

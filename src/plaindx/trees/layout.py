@@ -65,7 +65,8 @@ class FlatTree:
 class Table(NamedTuple):
     """A row of `codes` per column, from 1 to `n_codes`, with 0 for missing.
 
-    In a column that is split in order, code k stands for `values[first_value + k]`.
+    In a column that is split in order, code k stands for `values[first_value + k]`. C4.5 puts no cut between two
+    values that are within `values[first_value]` of each other.
     """
 
     codes: NDArray[np.uint32]

@@ -11,6 +11,8 @@ from plaindx.errors import PlaindxError
 from plaindx.trees.layout import Table
 
 _THREADED_ROWS = 20_000
+_APART = 1e-5  # J48 puts no cut between values that are closer.
+_TINY = 0.01  # In a column whose values are all smaller, such as one in mol/L, that rule would forbid good cuts.
 
 
 def table_of(cohort: Cohort, *, declared_cuts: bool, keep_order: bool) -> tuple[Table, dict[str, Feature | None]]:
@@ -54,4 +56,5 @@ def _fill(table: Table, task: tuple[int, Column, Feature | None]) -> None:
         values = np.arange(1.0, feature.n_states + 1)
     first = table.first_value[place] + 1
     table.values[first : first + len(values)] = values
+    table.values[first - 1] = _APART if len(values) and max(values[-1], -values[0]) >= _TINY else 0.0
     table.n_codes[place] = len(values)
