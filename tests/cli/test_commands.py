@@ -116,6 +116,10 @@ def test_validate_scores_another_cohort_and_adjusts_to_its_prevalence(run, tmp_p
     assert after.mean() == pytest.approx(ill.mean(), abs=1e-4)
 
 
+def test_a_name_that_the_disk_cannot_hold_is_a_mistake(tmp_path):
+    assert "Error: Cannot" in plaindx("init", "any.csv", "--out", tmp_path / ("a" * 300), status=2)
+
+
 def test_validate_refuses_another_coding_of_the_outcome(run):
     other = ward().with_columns(pl.col("ill").replace("yes", "sick"))
     with pytest.raises(dx.PlaindxError, match="'no', 'yes'"):

@@ -1,9 +1,14 @@
 """What only a few patients have reaches no output."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import plaindx as dx
+from plaindx.cohort.encode import encode
+from plaindx.rules.found import find_rules
+from plaindx.rules.plan import plan_search
+from plaindx.rules.search import search
 from tests.cohort.tables import audited, found, patients, with_columns
 
 TABLE = patients()
@@ -69,6 +74,14 @@ def test_nothing_that_identifies_is_in_any_file(tmp_path, n_rare):
     for path in files:
         text = path.read_bytes().decode(errors="replace")
         assert not [word for word in ("Zq ", "of Zq", "Lindqvist", "485777", "4.85777") if word in text], path.name
+
+
+def test_no_saved_rule_is_about_an_answer_that_nearly_everyone_gives():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({"a": rng.random(300) < 0.5, "b": rng.random(300) < 0.5, "ill": np.arange(300) >= 3})
+    study = dx.Study().updated(target="ill")
+    assert len(search(plan_search(encode(table, study), study))) > 0
+    assert len(find_rules(encode(table, study), study).all) == 0
 
 
 def test_a_site_of_a_few_patients_is_left_out_or_pooled():

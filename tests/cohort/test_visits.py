@@ -119,6 +119,14 @@ def test_shuffled_visits_that_share_only_age_and_sex_stop_the_run(seed):
         audited(layouts.visits(seed)[0])
 
 
+def test_ages_that_sicker_people_round_to_fives_are_no_visits():
+    rng = np.random.default_rng(1)
+    age, guessed = rng.integers(18, 90, 5000), rng.random(5000) < 0.4
+    ill = rng.random(5000) < np.where(guessed, 0.5, 0.1)
+    table = pl.DataFrame({"age": np.where(guessed, (age / 5).round() * 5, age), "x": rng.random(5000), "ill": ill})
+    assert audited(table).cohort.patients is None
+
+
 @pytest.mark.parametrize(("seed", "kind"), [(100_036, "codes"), (100_029, "children"), (100_008, "coarse")])
 def test_a_steep_trend_with_age_or_a_code_with_its_tariff_is_no_patient(seed, kind):
     assert audited(layouts.clean(seed, kind)).cohort.patients is None

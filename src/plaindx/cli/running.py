@@ -63,11 +63,16 @@ class _Display:
 
 @contextmanager
 def mistakes_reported() -> Iterator[None]:
-    """A mistake in the input or the settings ends the command with its message, and no traceback."""
+    """A mistake in the input, the settings or a path ends the command with its message, and no traceback."""
     try:
         yield
     except PlaindxError as error:
         say(f"Error: {error}", error=True)
+        raise typer.Exit(MISTAKE) from None
+    except OSError as error:
+        if error.filename is None:
+            raise
+        say(f"Error: Cannot use {error.filename}: {error.strerror}.", error=True)
         raise typer.Exit(MISTAKE) from None
 
 

@@ -99,7 +99,7 @@ def check_writable(path: Path) -> None:
         if path.exists():
             patiently(lambda: path.open("ab").close())
             return
-        nearest = next((part for part in path.absolute().parents if part.exists()), Path(path.absolute().anchor))
+        nearest = next(filter(os.path.lexists, path.absolute().parents), Path(path.absolute().anchor))
         if not nearest.is_dir():
             raise PlaindxError(f"Cannot write {path}: {nearest} is not a folder that you may write to. Give another.")
         # In a folder of its own, so that another run which is making the same path does not see it come and go.

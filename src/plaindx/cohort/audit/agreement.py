@@ -54,7 +54,7 @@ class Witnesses:
         is_fine: Whether it is a measurement with many values, such as an age or a height.
         is_outcome: Whether it is an outcome. Outcomes confirm a grouping, but never define one.
         is_age: Whether its heading says that it is an age.
-        may_be_age: Whether its heading does, or its values could be those of adults in whole years.
+        is_exact_age: Whether its heading does or its values could be adults' ages, and they are not rounded to fives.
     """
 
     def __init__(self, columns: Sequence[Column], outcomes: Sequence[Column], ids: Collection[str]) -> None:
@@ -76,7 +76,7 @@ class Witnesses:
             self._is_number & (self.chance < _FINE) & ~self.is_outcome & [name not in ids for name in self.names]
         )
         self.is_age = self.is_fine & [heading_of(name) is Heading.AGE for name in self.names]
-        self.may_be_age = self.is_age | (self.is_fine & list(map(_could_be_ages, every)))
+        self.is_exact_age = self.is_fine & list(map(_are_exact_ages, every))
         rng = np.random.default_rng(0)
         self._shuffled = rng.permutation(self.n_rows)
         first, second = rng.integers(0, self.n_rows, (2, _MOST_PAIRS))
@@ -179,10 +179,15 @@ class Witnesses:
         return ((first == second) & known).sum(axis=1) / np.where(n_pairs, n_pairs, np.nan), n_pairs
 
 
-def _could_be_ages(column: Column) -> bool:
+def _are_exact_ages(column: Column) -> bool:
+    """Not where many are multiples of five: people who guess their age differ from those who know it."""
     if isinstance(column, Category) or not len(values := column.ranked()[1]):
         return False
-    return bool(15 <= values[0] <= values[-1] - 25 <= 80 and not (values % 1).any())
+    are_adults = 15 <= values[0] <= values[-1] - 25 <= 80 and not (values % 1).any()
+    if not (are_adults or heading_of(column.name) is Heading.AGE):
+        return False
+    ages = column.numbers[column.known]
+    return bool((ages % 5 == 0).mean() < 0.2 + 3 / np.sqrt(len(ages)))
 
 
 def _mean(values: Any) -> Numbers:

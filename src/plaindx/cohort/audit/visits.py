@@ -270,11 +270,9 @@ def _lumpy_ages(witnesses: Witnesses) -> list[str]:
     there several times, they vary that many times as much as chance allows.
     """
     two_valued = np.flatnonzero((witnesses.codes.max(axis=1) == 2) & ~witnesses.is_outcome)[:8].tolist()
-    for age, outcome in product(np.flatnonzero(witnesses.may_be_age), witnesses.codes[witnesses.is_outcome]):
-        ages, side = (
-            witnesses.codes[age],
-            (outcome > 0) * (1 + (outcome == np.bincount(outcome, minlength=2)[1:].argmax() + 1)),
-        )
+    for age, outcome in product(np.flatnonzero(witnesses.is_exact_age), witnesses.codes[witnesses.is_outcome]):
+        ages, commonest = witnesses.codes[age], np.bincount(outcome, minlength=2)[1:].argmax() + 1
+        side = (outcome > 0) * (1 + (outcome == commonest))
         if ((overall := _jumps(ages, side)) ** 2).sum() <= 1.2 * len(overall):
             continue
         if witnesses.is_age[age] and _exceed_chance(overall):
