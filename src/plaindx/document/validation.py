@@ -122,7 +122,7 @@ def _changed_findings(found: Validation, subject: Subject) -> Iterator[str]:
 
 def _prevalence(found: Validation) -> Iterator[str]:
     if known(here := found.prevalence) and known(there := found.stated_prevalence):
-        yield f"The share of cases is {percent(here, 1)} here; the model was built for {percent(there, 1)}."
+        yield f"The share of cases was {percent(here, 1)} here; the model was built for {percent(there, 1)}."
 
 
 def _side_by_side(found: Validation) -> Table:
