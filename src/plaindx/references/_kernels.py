@@ -133,14 +133,25 @@ def _partition(codes: Any, words: Any, rows: Any, node: Any) -> np.int64:
 
 
 @kernel
-def vote(codes: Any, grove: Any, sums: Any) -> None:
-    """Add each tree's leaf to each row's sums."""
+def vote(codes: Any, grove: Any, sums: Any, at: Any, moving: Any) -> None:
+    """Add each tree's leaf to each row's sums. `at` and `moving` are room for a number per row.
+
+    All rows take one step before any takes the next, so that the processor can work on several at once.
+    """
     nodes, votes = grove.nodes, grove.votes
-    for tree in range(len(grove.roots)):
+    for root in grove.roots:
         for row in range(len(sums)):
-            node = nodes[grove.roots[tree]]
-            while node["column"] >= 0:
+            at[row], moving[row] = root, row
+        n_moving = len(sums) if nodes[root]["column"] >= 0 else 0
+        while n_moving:
+            rows, n_moving = moving[:n_moving], 0
+            for row in rows:
+                node = nodes[at[row]]
                 code = codes[np.uint32(node["column"]), row]
-                node = nodes[np.uint32(node["first"] + ((code < node["low"]) | (code > node["high"])))]
-            for place in range(node["first"], node["first"] + node["n_votes"]):
+                at[row] = node["first"] + ((code < node["low"]) | (code > node["high"]))
+                moving[n_moving] = row
+                n_moving += nodes[at[row]]["column"] >= 0
+        for row in range(len(sums)):
+            leaf = nodes[at[row]]
+            for place in range(leaf["first"], leaf["first"] + leaf["n_votes"]):
                 sums[row, votes[place]["label"]] += votes[place]["share"]

@@ -110,7 +110,7 @@ class Forest:
 
         codes, sums = self.coding.read(cohort), np.tile(_PRIOR_VOTES * self.shares, (cohort.n_rows, 1))
         for grove in self.groves:
-            vote(codes, grove, sums)
+            vote(codes, grove, sums, *np.empty((2, cohort.n_rows), np.uint32))
         return sums / sums.sum(axis=1, keepdims=True)
 
 
