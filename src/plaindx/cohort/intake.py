@@ -64,13 +64,12 @@ def intake(data: Any, study: Study) -> Intake:
             update={"missing": (*own.missing, *entry.levels, *plain_levels(entry.values))}
         )
     study = study.model_copy(update={"columns": settings})
-    if frame.derived:
+    if frame.derived:  # A formula may have read one of the codes.
         frame = with_formulas(data, study)
-        mended = _whole_table(frame, study)[0]
-    else:
-        mended = encode(frame, study, [entry.columns[0] for entry in entries])
+        return Intake(frame, *_whole_table(frame, study), study, entries)
+    mended = encode(frame, study, [entry.columns[0] for entry in entries])
     schema = Schema(table.schema.records | mended.schema.records)
-    table = replace(table, columns=table.columns | mended.columns, schema=schema, sites=mended.sites or table.sites)
+    table = replace(table, columns=table.columns | mended.columns, schema=schema)
     return Intake(frame, table, set_aside, study, entries)
 
 

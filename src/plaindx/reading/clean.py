@@ -174,7 +174,7 @@ def _cleaner_for(name: str, cells: pl.Series, hints: Hints) -> Cleaner:
 
 
 def _unnamed(cells: pl.Series) -> pl.Series:
-    """Polars would take a name such as ^x$ or * for a pattern."""
+    """The cells without their name, since Polars would take one such as ^x$ or * for a pattern."""
     return cells.alias("")
 
 
@@ -200,7 +200,7 @@ def _survey(pieces: Pieces, texts: Mapping[str, Hints]) -> tuple[dict[str, Clean
 
 
 def clean(cells: pl.Series, hints: Hints) -> Cleaned:
-    """One whole column."""
+    """The values of a whole column of text cells, with the notes on them and what they declare."""
     name = cells.name
     cleaners, notes, parsed = _survey(lambda: [{name: cells}], {name: hints})
     return cleaners[name].convert(_unnamed(cells), parsed[name]).alias(name), notes, cleaners[name].declared

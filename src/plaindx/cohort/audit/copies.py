@@ -65,8 +65,8 @@ def _n_near_twins(columns: Sequence[Column], distinct_rows: Rows) -> int:
     parts = [RowHashes(len(rows)) for _ in columns]
     for place, (part, column) in enumerate(zip(parts, columns, strict=True)):
         part.hashes += np.uint64(place << 32)
-        part.add(column.take(rows))
-        part.add(column.take(rows))
+        for _ in range(2):  # Mixed only once, the hashes of small codes could cancel in the sum.
+            part.add(column.take(rows))
     whole = np.sum([part.hashes for part in parts], axis=0)
     coarse = (part for part, column in zip(parts, columns, strict=True) if isinstance(column, Category))
     return sum(len(rows) - len(np.unique(whole - part.hashes)) for part in coarse)
