@@ -4,9 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import plaindx
+from plaindx.counting.compiled import _wait_while_claimed
 
 QUERY = """
 import polars as pl, plaindx as dx
@@ -52,3 +54,16 @@ def test_nothing_needs_to_be_writable(tmp_path):
     nowhere = package / "__pycache__"
     assert 0 < float(lines(start(PYTHONPATH=tmp_path, HOME=nowhere, XDG_CACHE_HOME=nowhere))[-1]) < 1
     assert not list(tmp_path.rglob("*.kernel"))
+
+
+def test_a_kernel_that_another_process_has_claimed_is_waited_for_unless_the_claim_is_old(tmp_path):
+    kernel = tmp_path / "sum.kernel"
+    (claim := kernel.with_suffix(".compiling")).touch()
+    threading.Timer(0.1, kernel.touch).start()
+    _wait_while_claimed(kernel)
+    assert kernel.exists()
+
+    kernel.unlink()
+    os.utime(claim, (0, 0))  # Its process was killed long ago.
+    _wait_while_claimed(kernel)
+    assert not kernel.exists()

@@ -5,6 +5,7 @@ processes share its cache. An analysis needs the rules and the trees first, so a
 other end, on a small simulated cohort.
 """
 
+import sys
 import threading
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from plaindx.counting.processes import collect_seldom, serve, spares
 from plaindx.counting.tasks import compiling, thread_count, workers
 
 _LAST_NEEDED = ("forest", "cb_cdc", "weighted_naive_bayes", "cb", "card", "points_5", "rules", "cart")
+_FIRST_OF_EACH = ("forest", "card", "c45")  # What each spare process begins with, so that all compile something else.
 _SMALL_FILE = 8_000_000  # Bytes.
-_MOST_SPARES = 3  # Each takes some 200 MB.
 
 
 def start_spares(data: Path | None) -> None:
@@ -21,16 +22,16 @@ def start_spares(data: Path | None) -> None:
 
     def when_compiling() -> None:
         compiling.wait()
-        spares.start("-m", __name__)
+        spares.start("-m", __name__, _FIRST_OF_EACH[0])
 
     if data is None or (data.is_file() and data.stat().st_size <= _SMALL_FILE):
-        for _ in range(min(thread_count() - 1, _MOST_SPARES)):
-            spares.start("-m", __name__)
+        for first in _FIRST_OF_EACH[: thread_count() - 1]:  # No more than three, since each takes some 200 MB.
+            spares.start("-m", __name__, first)
     elif thread_count() > 1:
         threading.Thread(target=when_compiling, daemon=True).start()
 
 
-def _get_ready() -> None:
+def _get_ready(first: str) -> None:
     import numpy as np
 
     from plaindx import catalogue
@@ -42,11 +43,11 @@ def _get_ready() -> None:
     cohort, y = encode(table.drop(ARTERIES)), (table["LAD"] >= 50).to_numpy().astype(np.int32)
     on = catalogue.training(cohort, y, 2, Study(), positive=1)
     candidates = {candidate.name: candidate for candidate in catalogue.all_candidates(on.study, len(cohort.columns))}
-    for name in _LAST_NEEDED:
+    for name in dict.fromkeys((first, *_LAST_NEEDED)):
         catalogue.fit_all([candidates[name]], on)[name].predict_proba(cohort)
 
 
 if __name__ == "__main__":
     collect_seldom()
     with workers(jobs=1):
-        serve(_get_ready)
+        serve(lambda: _get_ready(sys.argv[1]))
