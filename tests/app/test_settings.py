@@ -15,8 +15,10 @@ from plaindx.app.pages.report import saved_models
 from plaindx.app.projects import Projects
 from plaindx.app.scores import ScoreLine, formula_of
 from plaindx.app.wording import beside_its_control, on_screen
+from plaindx.cohort.prepare import prepare
 from plaindx.errors import PlaindxError
 from plaindx.study import Study
+from tests.app.launching import patients
 
 LAYOUTS = [
     "# kept\n[columns.a]\nunit = 'x'\n\n[design]\nseed = 1\n\n[columns.b]\nunit = 'y'\n",
@@ -85,6 +87,24 @@ def test_a_refused_setting_is_named_as_its_control_is(content, said):
         Study.from_dict(content)
     assert beside_its_control(str(refusal.value)).startswith(said)
     assert Failure.of(refusal.value).message.startswith(tuple(content))  # As for a study file with this fault.
+
+
+@pytest.mark.parametrize(
+    ("design", "columns", "said"),
+    [
+        ({"include": ["age > 200"]}, {}, "every condition of “Who is in the study”."),
+        ({"holdout": "yeer > 2"}, {}, "“Holdout”: in the formula"),
+        ({}, {"twice": {"formula": "agee * 2"}}, "“Formula” of twice: in the formula"),
+        ({"stages": ["bedside"]}, {}, "Give columns a stage under Columns."),
+        ({}, {"fever": {"levels": ["no", "high"]}}, "Add it to “Levels, lowest first”"),
+        ({}, {name: {"role": "ignore"} for name in ("age", "fever")}, "the role “Finding, despite the audit”"),
+    ],
+)
+def test_a_study_that_cannot_run_names_the_control_to_change(design, columns, said):
+    study = Study(design=design, columns=columns | {"diagnosis": {"role": "target"}})
+    with pytest.raises(PlaindxError) as refusal:
+        prepare(patients(60).select("age", "fever", "diagnosis"), study)
+    assert said in Failure.of(refusal.value).message
 
 
 def test_the_readers_notes_point_to_a_control(tmp_path):

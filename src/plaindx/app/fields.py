@@ -81,7 +81,7 @@ def _switch(label: str, off: str = "No") -> Field:
 
 
 ROLES = {
-    "": "Finding",
+    "": "Finding, if the audit agrees",
     "predictor": "Finding, despite the audit",
     "ignore": "Left out",
     "comparator": "Score to beat",

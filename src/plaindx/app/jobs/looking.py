@@ -171,14 +171,24 @@ def _outcome(frame: Any, name: str, study: Study) -> Outcome:
 
 @dataclass(frozen=True)
 class Audit:
-    """The audit's entries, and what an analysis would work on."""
+    """The audit's entries, and what an analysis would work on.
+
+    `unused` has each column that gives no predictor, with the audit's reason in a word or two if it set it aside.
+    `n_held_out` counts the patients of the holdout, who are not among `n_patients`.
+    """
 
     entries: list[Any]
     n_patients: int
     predictors: list[str]
+    unused: dict[str, str]
+    n_held_out: int
 
 
 def audit(study: Study) -> Audit:
     """Audit the table, as an analysis does first."""
     found = prepared(study)
-    return Audit(found.findings, found.n_patients, found.predictors)
+    used, reasons = set(map(found.cohort.source, found.predictors)), found.inferred["set_aside"]
+    unused = {name: reasons.get(name, "") for name in (*found.names, *study.columns) if name not in used}
+    return Audit(
+        found.findings, found.n_patients, found.predictors, unused, found.held_out.n_patients if found.held_out else 0
+    )

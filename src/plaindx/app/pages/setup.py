@@ -1,5 +1,6 @@
 """The four pages before a run: the table, the outcome, the columns and the audit."""
 
+from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, g, redirect, render_template, request, url_for
@@ -16,6 +17,7 @@ from plaindx.study import Study
 
 pages = Blueprint("setup", __name__, url_prefix=IN_PROJECT)
 _LISTED, _MOST_ENTRIES = 100, 100
+_AUDITED_AT_ONCE = 1_000_000  # Cells. Auditing a larger table after every change to a column would hold the user up.
 
 
 @pages.get("/table")
@@ -39,8 +41,16 @@ def outcome() -> str:
 
 @pages.get("/columns")
 def columns() -> str:
-    study = g.project.study
-    return render_template("columns.html", study=study, **_listing(study))
+    study, found = g.project.study, None
+    listing, read = _listing(study), overview(study)
+    if study.targets and read.n_rows * len(read.names) <= _AUDITED_AT_ONCE:
+        with suppress(Failure):  # The audit's own page says why.
+            found = _audited(study)
+    return render_template("columns.html", study=study, audit=found, **listing)
+
+
+def _audited(study: Study) -> looking.Audit:
+    return result(running().workers.quick, "Auditing the table", looking.audit, study)
 
 
 @pages.post("/columns/editor")
@@ -73,7 +83,7 @@ def audit() -> Any:
         return redirect(url_for(".outcome"))
     names, found, failure = column_names(study), None, None
     try:
-        found = result(running().workers.quick, "Auditing the table", looking.audit, study)
+        found = _audited(study)
     except Failure as error:
         failure = error
     return render_template(
