@@ -13,7 +13,8 @@ from PIL import Image
 
 import plaindx as dx
 from plaindx.analysis.paper import paper
-from plaindx.document.blocks import Document, Row, Section, Table
+from plaindx.document.blocks import Document, Row, Section, Table, plain, walk
+from plaindx.document.manuscript import manuscript as draft
 from plaindx.document.task import tasks_of
 from plaindx.document.tripod import ITEMS
 from plaindx.errors import PlaindxError
@@ -54,6 +55,42 @@ def test_every_table_and_figure_is_numbered_and_has_its_files(any_folder):
         (path,) = (out / "figures").glob(f"figure-{number.lower()}-*.png")
         assert round(Image.open(path).info["dpi"][0]) == 300
     assert next(iter(tables_of(any_folder))).startswith("Table 1. The patients by")
+
+
+def test_the_main_text_has_few_tables_and_figures_and_cites_every_one_in_order(any_folder):
+    text = text_of(any_folder)
+    caption = r"^(Table|Figure) (S?\d+)\. .*"
+    main = text.partition("\nSupplement\n")[0]
+    assert 3 <= len(re.findall(caption, main, re.M)) <= 6
+    cited = []
+    for kind, s, first, last in re.findall(
+        r"(Table|Figure)s? (S?)(\d+)(?: (?:to|and) S?(\d+))?", re.sub(caption, "", main, flags=re.M)
+    ):
+        cited += [(kind, f"{s}{number}") for number in range(int(first), int(last or first) + 1)]
+
+    def by_series(labels):
+        return sorted(labels, key=lambda own: (own[0], own[1].startswith("S")))
+
+    assert by_series(cited) == by_series(re.findall(caption, text, re.M))
+
+
+@pytest.mark.slow
+def test_a_long_table_of_patients_keeps_age_and_the_models_findings_and_stands_whole_in_the_supplement():
+    table = ward(300)
+    spare = {f"spare{at}": pl.Series(["a", "b", "c"] * 100).shuffle(at) for at in range(12)}
+    results = dx.analyze(table.with_columns(**spare, Gender=spare["spare0"].shuffle(99)), quick("ill"))
+    (task,) = tasks_of(results)
+    tables = [own for own in walk(draft(results).sections) if isinstance(own, Table) and own.name.endswith("patients")]
+    short, whole = ({plain(row.cells[0]) for row in own.rows if row.style == "group"} for own in tables)
+    assert [own.name for own in tables] == ["table-1-patients", "table-s1-patients"]
+    assert {"Gender", *(own.column for own in task.stage.reliance)} <= short < whole
+    assert set(spare) <= whole
+
+
+def test_every_card_warns_against_a_total_of_mostly_unknown_findings(written):
+    for run in ("analysis", "withheld"):
+        for page in ("results/report.html", "paper/card.html"):
+            assert "Do not use the total if most" in (written(run) / page).read_text(encoding="utf-8")
 
 
 def test_citations_and_references_match(any_folder):
@@ -192,6 +229,6 @@ def test_the_abstract_and_the_card_tell_the_holdout_from_the_patients_who_built_
     assert "Of 448 patients" in text and "not known for 2 more patients" in text and " of 448 patients)" in text
     assert f"We held out 150 other patients for testing, of whom {cases} (" in text
     assert "Overall (n = 448)" in table_named(tmp_path, "Table 1. The patients that the models were built on")[0]
-    assert "Overall (n = 150)" in table_named(tmp_path, "Table 2. The patients of the holdout")[0]
+    assert "Overall (n = 150)" in table_named(tmp_path, "The patients of the holdout")[0]
     assert "on 5 candidate predictors" in text and "There were 5 candidate predictors" in text
     assert "Built on 448 patients, and tested on 150 others" in (tmp_path / "paper/card.html").read_text("utf-8")

@@ -67,8 +67,8 @@ def _sections(results: Results, tasks: list[Task]) -> Iterator[Section]:
     targets = [target.name for target in results.targets]
     flow = flow_sections(results.flow, targets, names, drawn=bool(tasks)) if results.flow else ()
     yield Section("cohort", "The cohort", [*flow, *tables, audit_section(results.audit, names)])
-    paragraphs = [("Data", methods.data_methods(results)), ("Rules", rules_methods(results, names))]
-    paragraphs += methods.model_methods(compared) if compared else []
+    models = methods.model_methods(compared) if compared else []
+    paragraphs = [("Data", methods.data_methods(results)), *models, ("Rules", rules_methods(results, names))]
     yield frame.methods_section(results.provenance, paragraphs)
 
 

@@ -23,6 +23,7 @@ from plaindx.document.formats import (
 )
 from plaindx.document.groups import Fold
 from plaindx.document.model import model_blocks
+from plaindx.document.model_score import NOT_WITH_FEW_KNOWN
 from plaindx.document.performance import INTERVALS, threshold_text
 from plaindx.document.task import Task
 from plaindx.results.card import CardLine, CardResult
@@ -37,7 +38,8 @@ def card_at_a_glance(task: Task, card: CardResult) -> list[Table]:
     caption = f"The card for {task.heading}"
     lines = [replace(block, caption=caption) for block in _whole(task) if _is_the_lines(block)]
     if not lines and card.lines:
-        lines = [_points(task, card.lines, "card", caption, "Add the points of every line that the patient meets.")]
+        notes = f"Add the points of every line that the patient meets. {NOT_WITH_FEW_KNOWN}"
+        lines = [_points(task, card.lines, "card", caption, notes)]
     return [
         *lines,
         *([zones_table(zones, subject, task.on_whom, "The card’s zones of risk")] if zones and zones.zones else []),

@@ -21,16 +21,13 @@ def table_one_section(table: TableOne, names: Names, *, alone: bool) -> Section:
     few = len(classes) <= _FEW_CLASSES
     is_open = alone and few and len(shown.rows) <= _FEW_ROWS
     title = f"Table 1 by {names.column(table.target)}"
-    tables = [shown]
-    if table.held_out:
-        whom = {"that the models were built on": table, "of the holdout": table.held_out}
-        tables = [table_one(own, names, f"The patients {words},") for words, own in whom.items()]
+    tables = [shown, table_one(table.held_out, names, is_holdout=True)] if table.held_out else [shown]
     return Section(
         "by-outcome", title, tables, "open" if is_open else "folded", hint if few else plural(len(classes), "class")
     )
 
 
-def table_one(table: TableOne, names: Names, who: str = "The patients") -> Table:
+def table_one(table: TableOne, names: Names, *, is_holdout: bool = False) -> Table:
     """The first findings that fit: by class, overall, and for two classes their standardised difference."""
     groups = [list(_rows(column, table, names)) for column in table.columns]
     sizes = accumulate(len(rows) * len(table.classes) for rows in groups)
@@ -39,7 +36,8 @@ def table_one(table: TableOne, names: Names, who: str = "The patients") -> Table
     columns: list[Text] = ["Finding", *((name, aside(f"n = {count(n)}")) for name, n in classes)]
     columns += ["Standardised difference"] * (len(table.classes) == 2)
     notes = " ".join(_notes(table, names, (table.columns_omitted or 0) + len(groups) - len(shown)))
-    caption = f"{who} by {names.column(table.target)}"
+    which = " of the holdout," if is_holdout else " that the models were built on," if table.held_out else ""
+    caption = f"The patients{which} by {names.column(table.target)}"
     return Table("table-1", caption, columns, [row for rows in shown for row in rows], notes)
 
 

@@ -65,9 +65,9 @@ def _figures(task: Task) -> Table:
         )
         for score in task.stage.comparison
     ]
-    notes = "Each model’s threshold is set as the verdict’s is. " * (task.target.positive is not None) + (
+    notes = "Each model’s threshold is set as in the main result. " * (task.target.positive is not None) + (
         "These figures are held out, but come before calibration, and the best of many tends to be a lucky one. The "
-        f"verdict’s allow for that, so quote those. A line is one condition of a model. {INTERVALS}"
+        f"main result allows for that. A line is one condition of a model. {INTERVALS}"
     )
     return Table(
         "comparison",
@@ -134,7 +134,7 @@ def reliance_sections(task: Task) -> Iterator[Section]:
         for found in stage.reliance[:_MOST_LEANED_ON]
     ]
     notes = (
-        f"With every finding it is {decimal(stage.metrics.auc.value, 3)}, so the lower the figure, the more the "
+        f"With every finding the AUC is {decimal(stage.metrics.auc.value, 3)}, so the lower the figure, the more the "
         "finding matters. The model is not fitted again, so another finding cannot step in."
     ) + f" The {_MOST_LEANED_ON} that matter most are listed." * (len(rows) < len(stage.reliance))
     ask = "Is each of these known when the decision is made? A finding that follows the diagnosis flatters a model."

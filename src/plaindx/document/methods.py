@@ -107,6 +107,8 @@ def _models(tasks: Sequence[Task]) -> Iterator[Text]:
     limits, scores = results.study.models, [score for task in tasks for score in task.stage.comparison]
     models, families = {score.model for score in scores}, {score.family for score in scores}
     yield f"We compared: {'; '.join(dict.fromkeys(score.title for score in scores))}."
+    if any(len({own.title for own in task.stage.comparison}) < len(task.stage.comparison) for task in tasks):
+        yield "Where a kind of model was built in several sizes, each size counted as a model."
     if CARD in models:
         lines, points = limits.max_lines or CARD_LINES, limits.max_points or CARD_POINTS
         yield f"The card had at most {plural(lines, 'line')} of 1 to {plural(points, 'point')}."

@@ -14,6 +14,8 @@ from plaindx.document.model_shown import MOST_CELLS, Answer, Shown, zone_record,
 from plaindx.prediction.zones import zone_places
 from plaindx.scoring.forms import Additive
 
+# The points for unknown findings can alone add up to the high zone.
+NOT_WITH_FEW_KNOWN = "Do not use the total if most of the findings are unknown."
 _MOST_TOTALS = 200
 _SIDE_BY_SIDE = 3  # Pairs of a total and its risk. More would not fit a phone.
 
@@ -35,7 +37,7 @@ def _if_unknown(feature: Feature, points: int) -> str:
 
 def _unknown_advice(score: Additive) -> str:
     rough = "; the risk is then approximate, and the report’s calculator gives it more exactly" * bool(score.unknown)
-    return f"Where a finding is not known, add the points under “If unknown”{rough}."
+    return f"Where a finding is not known, add the points under “If unknown”{rough}. {NOT_WITH_FEW_KNOWN}"
 
 
 def _card(score: Additive, shown: Shown, positive: int) -> Table:

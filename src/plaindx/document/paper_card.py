@@ -46,7 +46,6 @@ def _for_whom(task: Task) -> Iterator[str]:
         yield f"They were picked by {in_words(task.subject.names.columns(list(design.subset)))}."
     if task.stage.stage != ALL_STAGES:
         yield f"It uses what is known at the stage “{task.stage.stage}”."
-    yield "Do not use it if most of its findings are unknown."
     yield from weighting_sentences(task)
     yield f"Setting and complaint, for the study’s author to fill in: {'_' * 40}"
 

@@ -70,10 +70,8 @@ def sample_size_sentence(size: SampleSize) -> str:
 
 def sample_size_risk(size: SampleSize, about: str = "") -> Risk:
     """Of high concern with under half the patients that are needed. `about` names the model where there are several."""
-    share, found = (
-        ratio(size.at_hand, size.needed),
-        sample_size_sentence(size) + f" That is for {about}." * bool(about),
-    )
+    share = ratio(size.at_hand, size.needed)
+    found = sample_size_sentence(size) + f" That is for {about}." * bool(about)
     if not known(share):
         return Risk("Sample size", "plain", found)
     if share >= 1:

@@ -126,9 +126,7 @@ def _circular(task: Task) -> Iterator[Section]:
             Row([f"Without {columns}", estimate(metrics.auc if metrics else None, decimal, 3)], "marked"),
             Row([(f"With {columns}", aside(found.title)), estimate(found.auc, decimal, 3)]),
         ]
-        notes = (
-            "The second figure is partly circular: the model is shown what the outcome was made from. Quote the first."
-        )
+        notes = "The second figure is partly circular: that model was shown what the outcome was made from."
         table = Table("circular", "The honest and the circular result", ["Findings", "AUC"], rows, notes)
         yield Section("defining-columns", "With the columns that define the outcome", [table], "folded")
 

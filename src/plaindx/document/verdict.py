@@ -322,7 +322,11 @@ def _choice(task: Task) -> Iterator[str]:
                     f"The card was passed over because its {measure} was {decimal(simpler.shortfall, 3)} below the "
                     "best such model’s."
                 )
-    yield "Picking the best of many models would flatter it, so each patient was tested on a model picked without them."
+    if not task.for_paper:  # Its methods say so.
+        yield (
+            "Picking the best of many models would flatter it, so each patient was tested on a model picked without "
+            "them."
+        )
     if stage.auc_as_measured:
         yield (
             f"The AUC was measured at {decimal(stage.auc_as_measured.value)}. It is stated lower, because a result "

@@ -94,8 +94,10 @@ class _Writer:
                 _set_page(self.file.add_section(), sideways=sideways)
                 self._sideways = sideways
             match block:
-                case Section(_, title, inner):
-                    self.paragraph(title, f"Heading{min(depth, 4)}")
+                case Section(name, title, inner):
+                    heading = self.paragraph(title, f"Heading{min(depth, 4)}")
+                    if name == "supplement":  # A journal takes it as a file of its own.
+                        heading.paragraph_format.page_break_before = True
                     self.blocks(inner, depth + 1)
                 case Paragraph(text, style):
                     self.paragraph(text, {"note": "Note", "warning": "Warning"}.get(style, "Normal"))
@@ -160,7 +162,7 @@ class _Writer:
                 style = f"{size}{'Words' if at == 0 or at in table.text_columns else 'Figures'}"
                 bold = row.style == "marked" or (row.style == "group" and at == 0)
                 self._fill(paragraph, row.cells[at : at + 1], style, in_cell=True, bold=bold)
-                if at == 0 and (len(rows) <= _KEPT_WHOLE or place == 0 or heads_members):
+                if at == 0 and (len(rows) <= _KEPT_WHOLE or place in (0, len(rows) - 1) or heads_members):
                     paragraph.pPr.keepNext_val = True
                 if at == 0 and row.style == "member":
                     paragraph.pPr.ind_left = Mm(3)
