@@ -143,7 +143,7 @@ def test_two_tabs_and_a_reload_lose_no_setting(app, open_tab, table):
     second.reload()
     second.wait_for_timeout(500)
     second.reload()
-    expect(second.get_by_role("row", name="age")).to_contain_text("Age at admission")
+    expect(second.get_by_role("row", name="age bedside")).to_contain_text("Age at admission")
     assert settings(folder)["design"]["stages"] == ["bedside"]
     assert settings(folder)["columns"]["age"] == {"stage": "bedside", "unit": "years", "label": "Age at admission"}
 

@@ -37,7 +37,7 @@ def test_a_workbook_becomes_a_printed_card_and_the_command_repeats_it(app, open_
     button(page, "Predict this: diagnosis").click()
     expect(page.get_by_role("radio", name="pneumonia 161 rows")).to_be_checked()
     page.get_by_role("link", name="Next").click()
-    expect(page.get_by_label("Role of antibiotics").locator(":checked")).to_contain_text("Set aside: ")
+    expect(page.get_by_label("Role of antibiotics").locator(":checked")).to_have_text("Set aside")
     expect(page.get_by_label("Role of age").locator(":checked")).to_have_text("Finding")
     saved(page, lambda: page.get_by_label("Role of cough").select_option(label="Left out"))
     page.get_by_role("link", name="Next").click()

@@ -17,7 +17,7 @@ from plaindx.study import Study
 
 pages = Blueprint("setup", __name__, url_prefix=IN_PROJECT)
 _LISTED, _MOST_ENTRIES = 100, 100
-_AUDITED_AT_ONCE = 1_000_000  # Cells. Auditing a larger table after every change to a column would hold the user up.
+_AUDITED_AT_ONCE = 500_000  # Cells. Auditing a larger table after every change to a column would hold the user up.
 
 
 @pages.get("/table")
