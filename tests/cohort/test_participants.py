@@ -9,6 +9,7 @@ import pytest
 from plaindx import PlaindxError, Study
 from plaindx.cohort.flow import Exclusion
 from plaindx.cohort.participants import participants
+from plaindx.cohort.prepare import prepare
 from plaindx.cohort.summary import table_one
 from tests.cohort.tables import audited, is_ill, patients, with_columns
 
@@ -117,3 +118,20 @@ def test_participants_need_no_predictor():
 def test_mistakes_are_named(design, message):
     with pytest.raises(PlaindxError, match=message):
         audited(with_columns(TABLE, patient_id=np.arange(600) // 2, visit=np.arange(600) % 2), **design)
+
+
+@pytest.mark.parametrize(
+    ("holdout", "column", "is_finding"),
+    [
+        ("year >= 2021", "year", False),
+        ("year < 2017", "year", False),
+        ("ward = 'C'", "ward", False),
+        ("year >= 2021 AND age >= 40", "age", True),
+        ("year >= 2021 AND ward = 'C'", "ward", True),
+    ],
+)
+def test_a_column_that_marks_the_holdout_is_no_finding(holdout, column, is_finding):
+    table = with_columns(TABLE, ward=np.random.default_rng(1).choice(list("ABC"), 600))
+    assert (column in audited(table, holdout=holdout).predictors) == is_finding
+    study = Study.from_dict({"design": {"holdout": holdout}, "columns": {column: {"role": "predictor"}}})
+    assert column in prepare(table, study.updated(target="ill")).predictors

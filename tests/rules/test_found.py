@@ -134,7 +134,8 @@ def test_under_a_horizon_expected_confidence_allows_for_those_lost():
     frame = pl.DataFrame({"sign": sign, "days": np.minimum(event, lost).round(2), "died": (event < lost).astype(int)})
     study = dx.Study.from_dict({"columns": {"died": {"role": "target", "time": "days", "horizon": 10}}})
     rule = short_list(frame, study).to_polars().filter(antecedents="sign = 1").row(0, named=True)
-    assert rule["confidence"] > 0.74
+    assert rule["count"] / rule["covered"] > 0.74  # Among those whose outcome is known.
+    assert rule["confidence"] == pytest.approx(1 - np.exp(-10 / 9), abs=0.03)
     assert rule["expected_confidence"] == pytest.approx(1 - np.exp(-10 / 9), abs=0.03)
     assert dx.mine_rules(frame, study).to_polars().filter(antecedents="sign = 1")["count"].item() == rule["count"]
 

@@ -23,6 +23,7 @@ Unusable = Literal[
     "empty",
     "form status",
     "too rare",
+    "marks the holdout",
 ]
 Kind = Literal[
     Unusable,

@@ -18,6 +18,7 @@ from plaindx.cohort.columns import Category, Column, Number, Numbers, Rows
 from plaindx.cohort.outcome import Target
 from plaindx.cohort.rare import rare_levels, without_levels
 from plaindx.cohort.roles import defining_columns, is_candidate
+from plaindx.schema.formulas import Formula
 from plaindx.study import Study
 
 _SAMPLE = 2000
@@ -29,7 +30,7 @@ _NO_WAY_BACK = ("date", "empty", "numbers mixed with text")
 class PredictorAudit:
     """Decides which columns of a table are predictors, by its development `rows` alone.
 
-    `known` holds the columns that are already known to be none, with the reason.
+    `known` holds the columns that are already known to be none, with the reason. `held_out` are the holdout's rows.
 
     Attributes:
         kept: The predictors, with all rows of the table, and without their rare levels and impossible values.
@@ -38,12 +39,20 @@ class PredictorAudit:
     """
 
     def __init__(
-        self, table: Cohort, rows: Rows, targets: Mapping[str, Target], study: Study, known: Mapping[str, Unusable]
+        self,
+        table: Cohort,
+        rows: Rows,
+        held_out: Rows,
+        targets: Mapping[str, Target],
+        study: Study,
+        known: Mapping[str, Unusable],
     ) -> None:
         self.kept: dict[str, Column] = {}
         self.set_aside: dict[str, str] = {}
         self.entries: list[AuditEntry] = []
         self._table, self._rows, self._study = table, rows, study
+        self._held_out = held_out
+        self._holdout_inputs = Formula(study.design.holdout, "design.holdout").inputs if study.design.holdout else ()
         self._patients = None if table.patients is None else table.patients[rows]
         names = [name for name in table.columns if is_candidate(table.source(name), study)]
         outcomes = [self._studied(table[name]) for name in targets]
@@ -95,6 +104,16 @@ class PredictorAudit:
         columns = (self._table[name] for name in names[:20])
         return [column.numbers[self._rows[self._sample]] for column in columns if isinstance(column, Number)]
 
+    def _marks_holdout(self, whole: Column, column: Column) -> bool:
+        """Whether the holdout is chosen by this column, and has none of the values that a model could learn from."""
+        if whole.name not in self._holdout_inputs or not (held := whole.take(self._held_out)).known.any():
+            return False
+        if isinstance(held, Category) and isinstance(column, Category):
+            return not (held.counts() * column.counts()).any()
+        assert isinstance(held, Number) and isinstance(column, Number)
+        ours, theirs = column.numbers[column.known], held.numbers[held.known]
+        return bool(theirs.min() > ours.max() or theirs.max() < ours.min())
+
     def _check_block(self, names: list[str], known: Mapping[str, Unusable]) -> None:
         """Clear the ordinary columns all at once, which is much faster than one by one. Then decide on each."""
         studied = {name: self._studied(self._table[name]) for name in names if name not in known}
@@ -113,6 +132,8 @@ class PredictorAudit:
         settings = self._study.column(self._table.source(name))
         if reason := screen.unusable(column, settings, len(self._rows)):
             return self._set_aside(name, reason)
+        if not (settings.role or settings.require) and self._marks_holdout(whole, column):
+            return self._set_aside(name, "marks the holdout")
         if settings.role is None and not settings.cuts and self._is_birth_date(column):
             return self._set_aside(name, "date")
         entries: list[AuditEntry] = []
