@@ -10,8 +10,10 @@ from tests.cohorts import last, quick, ward
 
 def test_the_models_compared_use_the_verdicts_threshold():
     stage = last(dx.analyze(ward(800), quick(compare=None, columns={"ill": {"min_sensitivity": 0.95}})))
-    stated = stage.metrics.per_class[1]
-    assert stage.score(stage.chosen).sensitivity.value == pytest.approx(stated.sensitivity.value, abs=0.02)
+    for name, stated in {"card": stage.card.metrics, stage.chosen: stage.metrics}.items():
+        row, rates = stage.score(name), stated.per_class[1]
+        assert (row.sensitivity, row.specificity) == (rates.sensitivity, rates.specificity)
+        assert row.accuracy == stated.accuracy
     assert min(score.sensitivity.value for score in stage.comparison) > 0.92
 
 

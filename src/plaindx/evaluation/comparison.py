@@ -1,6 +1,7 @@
 """The table of the models compared, and those that do better than the chosen one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +17,18 @@ from plaindx.scoring.model import columns_of
 _CLEARLY = 0.9
 
 
-def score_of(entry: Entry, best: Entry, *, recommended: bool) -> ModelScore:
-    """An entry's row of the comparison. `best` is the entry of the highest AUC."""
+def score_of(entry: Entry, best: Entry, stated: Tested | None, *, recommended: bool) -> ModelScore:
+    """An entry's row of the comparison.
+
+    Args:
+        entry: The model.
+        best: The entry of the highest AUC.
+        stated: If the model's rates are stated elsewhere too, what they come from. The row then has the same.
+        recommended: Whether it is.
+    """
     problem, candidate, answers = entry.problem, entry.candidate, entry.answers()
+    if stated and problem.n_classes == 2:
+        answers = replace(answers, decided=stated.answers.decided)
     positive, selected, (nodes, edges) = problem.target.positive, entry.selected(), entry.size or (None, None)
     ill = answers.y == positive
     common = np.isin(answers.y, common_classes(answers.y, problem.n_classes, answers.weights))

@@ -62,10 +62,13 @@ def describe_stage(bare: StageResult, standings: Standings, prepared: Prepared) 
     recommended = chosen if status == "predicts" else None
     references = {e.name: problem.difference(tested.aucs, e.aucs) for e in standings.entries if e.final is None}
     cohort = problem.part(np.arange(len(problem.y)), model.model)
+    stated = {CARD: on_paper, chosen.name: tested}
     result = replace(
         bare,
         status=status,
-        comparison=run(lambda _, e: score_of(e, best, recommended=e is recommended), None, standings.entries),
+        comparison=run(
+            lambda _, e: score_of(e, best, stated.get(e.name), recommended=e is recommended), None, standings.entries
+        ),
         skipped=bare.skipped | standings.failures,
         chosen=chosen.name,
         choice=choice,
@@ -116,7 +119,8 @@ def _tried(
 ) -> tuple[Tested, Tested | None]:
     """The whole procedure, and beside it any card as it is used on paper.
 
-    A chosen card's decisions are those of the folds' cards, so that they agree with its table of cut-offs.
+    `saved` and `saved_card` are the models of all the patients, of `chosen` and of `card`. Where the card is chosen,
+    the procedure takes its decisions from the folds' cards, so that they agree with its table of cut-offs.
     """
     tested = try_picks(picks, saved, columns_of(chosen.final))
     if card is None or saved_card is None:
@@ -135,7 +139,7 @@ def _is_complete(card: Entry) -> bool:
 
 
 def _gains_nothing(choice: Choice, procedure: Tested, card: Tested) -> bool:
-    """Whether the card was passed over for its AUC, and yet has as high a one as can be stated of the choice."""
+    """Whether the card was passed over for its AUC, although choosing in each fold gives no higher AUC than it has."""
     passed_over = any(own.model == CARD and own.measure == "auc" for own in choice.passed_over)
     ours, theirs = card.stated_auc, procedure.stated_auc
     return bool(passed_over and ours and theirs and ours.value >= theirs.value)

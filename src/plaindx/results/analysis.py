@@ -55,7 +55,8 @@ class ModelScore:
         nodes: The mean over the folds, in the terms of its family. None for a reference.
         edges: Likewise.
         auc: The mean within folds.
-        accuracy: With the threshold set as in the verdict, as are the next four.
+        accuracy: With two classes, it and the next two are the verdict's for the chosen model, and the card's own
+            for the card. For another model, each fold sets a threshold by the verdict's rule.
         sensitivity: With two classes.
         specificity: With two classes.
         common_accuracy: With more classes: among the patients of the common ones.
