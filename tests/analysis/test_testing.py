@@ -13,7 +13,7 @@ from plaindx.document.build import document_of
 from plaindx.export.model_file import model_text
 from plaindx.report.html import render
 from tests.cli.test_commands import plaindx
-from tests.cohorts import followed_up, quick, ward
+from tests.cohorts import followed_up, last, quick, ward
 
 RISK = "1 / (1 + EXP(5 - marker))"
 
@@ -186,6 +186,29 @@ def test_a_yes_or_no_test_gets_its_sensitivity_and_specificity():
     table = ward()
     found = (table.filter(ill="yes")["pain"] == "severe").mean()
     assert f" {found:.0%} of cases" in dx.check(table, target="ill", score="pain = 'severe'").verdict[1]
+
+
+def test_a_model_keeps_no_condition_that_picks_out_a_patient():
+    row = pl.int_range(120)
+    table = ward(120).with_columns(
+        Nr=row + 1,
+        key=row + 7001,
+        born=pl.date(1950, 1, 1) + pl.duration(days=row * 31),
+        kg=60.25 + row,
+        town=pl.when(row == 3).then(pl.lit("Tinyby")).otherwise(pl.lit("Leeds")),
+        job=pl.when(row == 4).then(pl.lit("Bishop")).otherwise(pl.lit("Clerk")),
+        ward=pl.when(row == 5).then(pl.lit("Suite")).otherwise(pl.lit("General")),
+        pregnant=(row == 6).cast(pl.Int8),
+    )
+    general = ("age >= 21", "pregnant != 1", "pain IN ('none', 'mild', 'severe')")
+    personal = ("Nr NOT IN (17, 18)", "born != '1950-02-01'", "age > 20 AND kg <> 99.25", "town != 'Tinyby'")
+    personal += ("LOWER(job) != 'bishop'", "NOT withdrew")
+    columns = {name: {"role": "ignore"} for name in ("Nr", "key", "kg")}
+    columns["withdrew"] = {"formula": "key = 7042", "role": "ignore"}
+    study = quick(compare=["card"], columns=columns, include=general + personal, subset={"ward": ["General", "Suite"]})
+    model = last(dx.analyze(table, study)).card_model
+    assert (model.study.design.include, model.study.design.subset) == (general, {})
+    assert not any(value in model_text(model) for value in ("1950-02", "<> 99", "Tinyby", "ishop", "= 7042", "Suite"))
 
 
 def test_a_model_is_validated_on_the_patients_that_it_was_meant_for(tmp_path):

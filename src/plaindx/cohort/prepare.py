@@ -10,6 +10,7 @@ from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category
 from plaindx.cohort.participants import Enrolment, Participants
 from plaindx.cohort.roles import defining_columns
+from plaindx.cohort.selection import personal_columns
 from plaindx.errors import PlaindxError
 from plaindx.levels import level_text
 from plaindx.reading.notes import Note
@@ -28,6 +29,7 @@ class Prepared(Participants):
         labels: What the study or the file calls each column that is in use.
         inferred: What was decided without the study saying so, as the results' study.toml records it.
         names: Every column of the table.
+        personal: The columns on which no condition of the study may go into a model file.
     """
 
     predictors: list[str]
@@ -36,6 +38,7 @@ class Prepared(Participants):
     labels: dict[str, str]
     inferred: dict[str, Any]
     names: list[str]
+    personal: set[str]
 
     @property
     def schema(self) -> Schema:
@@ -68,6 +71,7 @@ def prepare(data: Any, study: Study, notes: Iterable[Note] = (), labels: Mapping
         "labels": {name: label for name, label in named.items() if label},
         "inferred": _inferred(found, audit.set_aside, study),
         "names": enrolment.frame.names,
+        "personal": personal_columns(enrolment.frame, study, enrolment.table.patients, audit.set_aside),
     }
 
     def completed(part: Participants, **own: Any) -> Prepared:

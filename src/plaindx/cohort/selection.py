@@ -1,24 +1,29 @@
 """Which rows a study covers: those that its include and subset keep and that have a site, and those it holds out."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from plaindx.cohort.audit.headings import Heading, heading_of
 from plaindx.cohort.audit.repeats import numbered
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.columns import Category, Column, Number, Rows
-from plaindx.cohort.flow import Step
+from plaindx.cohort.flow import Step, count_patients
 from plaindx.cohort.outcome import decoded
-from plaindx.cohort.rare import without_levels
+from plaindx.cohort.rare import FEWEST_PATIENTS, is_answer, without_levels
 from plaindx.errors import PlaindxError, suggest
 from plaindx.levels import Level, level_key, level_text, match_levels
 from plaindx.schema.derive import evaluate
-from plaindx.schema.formulas import Formula
+from plaindx.schema.formulas import Formula, equality
 from plaindx.schema.frames import Frame
 from plaindx.study import Study
 
 MAX_SITES = 200
+_HEADINGS_OF_PERSONS = (Heading.PATIENT_ID, Heading.ID, Heading.NAME, Heading.CONTACT)
+_SET_ASIDE_AS_PERSONAL = ("identifier", "name", "address or contact", "free text")
+_MOST_ANSWERS = 20  # A column of more different values is no question with a few answers.
 
 
 def development_rows(cohort: Cohort, frame: Frame, study: Study) -> Cohort:
@@ -66,6 +71,36 @@ def held_out_rows(frame: Frame, study: Study, kept: Any) -> Any:
             "rows apart for testing, and leave the others to learn from."
         )
     return held
+
+
+def personal_columns(frame: Frame, study: Study, patients: Rows | None, set_aside: Mapping[str, str]) -> set[str]:
+    """The columns by which the study's `include` and `subset` could give a person away.
+
+    They are the site, ids, names and the like, and any column of which the study names a value that few patients have.
+    `set_aside` says why the audit took columns for no predictors.
+    """
+    design = study.design
+    if not (design.include or design.subset):
+        return set()
+    formulas = (*design.include, *(column.formula for column in study.columns.values() if column.formula))
+    named = [pair for text in formulas for pair in Formula(text, "design.include").named_values()]
+    named += [(name, level) for name, levels in design.subset.items() for level in levels]
+    found = {name for name in frame.names if heading_of(name) in _HEADINGS_OF_PERSONS}
+    found |= {name for name, reason in set_aside.items() if reason in _SET_ASIDE_AS_PERSONAL}
+    found |= {name for name in (design.patient_id, design.site) if name}
+    for name, value in named:
+        if name not in found and _tells_of_few(name, value, frame, study, patients):
+            found.add(name)
+    return found
+
+
+def _tells_of_few(name: str, value: Level, frame: Frame, study: Study, patients: Rows | None) -> bool:
+    """Whether a few patients have this value, and it is no ordinary answer such as `yes` or grade 4."""
+    try:
+        holders = count_patients(patients, rows_where(equality(name, value), "design.include", frame, study))
+    except PlaindxError:  # The column cannot hold such a value.
+        return False
+    return 0 < holders < FEWEST_PATIENTS and not (is_answer(value) and frame.series(name).n_unique() <= _MOST_ANSWERS)
 
 
 def _holds(column: Column, wanted: tuple[Level, ...]) -> Any:

@@ -36,7 +36,7 @@ def predictor_of(entry: Entry, saved: Finished, stage: str, stated: StageResult 
         policy=problem.policy,
         threshold=saved.threshold,
         profile=Profile.of(cohort, problem.y[rows], problem.n_classes, model.features),
-        study=_for_new_patients(problem.study, problem.target.name, columns_of(model)),
+        study=_for_new_patients(problem, columns_of(model)),
         stage=stage,
         auc=metrics.auc.value if metrics and metrics.auc else entry.auc,
         schema=schema_for(cohort, (*model.features, problem.target.feature)),
@@ -64,11 +64,12 @@ def _figures(metrics: Metrics, positive: int | None) -> dict[str, float]:
     return limits | {name: own.value for name, own in estimates.items() if own}
 
 
-def _for_new_patients(study: Study, target: str, columns: list[str]) -> Study:
+def _for_new_patients(problem: Problem, columns: list[str]) -> Study:
     """What a model needs of its study: how to show its columns, how to read its outcome, and whom it is meant for."""
+    study, target = problem.study, problem.target.name
     kept = {name: study.column(name).model_dump(include={"label", "cost", "stage"}) for name in columns}
     kept[target] = study.column(target).model_dump(include=_OF_TARGET) | {"role": "target"}
-    design, needed = scope_to_save(study)
+    design, needed = scope_to_save(study, problem.personal)
     kept |= {name: kept.get(name, {}) | settings for name, settings in needed.items()}
     design |= study.design.model_dump(include={"patient_id", "stages"})
     return Study.from_dict({"design": design, "columns": kept})

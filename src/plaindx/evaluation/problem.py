@@ -39,6 +39,7 @@ class Problem:
         target: What is predicted.
         plan: The folds.
         study: The settings.
+        personal: The columns on which no condition of the study may go into a model file.
     """
 
     cohort: Cohort
@@ -48,6 +49,7 @@ class Problem:
     target: Target
     plan: Plan
     study: Study
+    personal: set[str]
 
     @property
     def n_classes(self) -> int:
@@ -168,4 +170,4 @@ def problem_for(prepared: Prepared, target: Target, study: Study) -> Problem | N
     plan = plan_for(cohort.select(()).take(rows), y, positions, study.design, len(cohort.columns))
     if plan.design.kind == "sites" and not any(np.ptp(y[train]) and np.ptp(y[test]) for train, test in plan.splits):
         return None
-    return Problem(cohort, rows, y, weights, target, plan, study)
+    return Problem(cohort, rows, y, weights, target, plan, study, prepared.personal)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from plaindx.cohort.audit.headings import Heading, heading_of
 from plaindx.cohort.encode import encode
 from plaindx.cohort.selection import selection_steps, staying
 from plaindx.errors import PlaindxError
@@ -13,7 +12,6 @@ from plaindx.schema.formulas import Formula
 from plaindx.schema.frames import Frame
 from plaindx.study import Study
 
-_OF_PERSONS = (Heading.PATIENT_ID, Heading.ID, Heading.NAME, Heading.CONTACT)
 _HOW_TO_READ = {"formula", "missing", "codes"}
 
 
@@ -25,15 +23,14 @@ class Scope(NamedTuple):
     left: list[str]
 
 
-def scope_to_save(study: Study) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+def scope_to_save(study: Study, personal: set[str]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The keys of `[design]` that a model keeps, and by column the settings that those conditions need.
 
-    A condition on an id, a name or the site picks out persons of one table, and would give them away. It is not kept.
+    A condition that reads one of the `personal` columns, even through a formula, is not kept.
     """
 
     def is_general(columns: Iterable[str]) -> bool:
-        own = (study.design.patient_id, study.design.site)
-        return not any(name in own or heading_of(name) in _OF_PERSONS for name in _with_inputs(columns, study))
+        return personal.isdisjoint(_with_inputs(columns, study))
 
     include = [text for text in study.design.include if is_general(_inputs(text))]
     subset = {name: levels for name, levels in study.design.subset.items() if is_general([name])}

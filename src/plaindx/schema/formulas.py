@@ -78,6 +78,17 @@ class Formula:
         """The columns that it reads, in order. Raises PlaindxError for a formula that is not allowed."""
         return tuple(dict.fromkeys(piece.text for piece in self._pieces if piece.kind == "column"))
 
+    def named_values(self) -> Iterator[tuple[str, Level]]:
+        """Each value that it looks for or leaves out, with its column. A limit, as in `age >= 18`, is none.
+
+        Text that is not set against a lone column, as in `LOWER(town) = 'ely'`, comes once with each of the inputs.
+        """
+        for at, piece in enumerate(self._pieces):
+            if piece.kind in ("text", "number") and (column := self._compared_with(at, _EQUALITIES)):
+                yield column, piece.text if piece.kind == "text" else float(piece.text)
+            elif piece.kind == "text" and not self._compared_with(at, _ANY_TEST):
+                yield from ((name, piece.text) for name in self.inputs)
+
     def values(self, table: pl.DataFrame, spellings: Spellings | None = None) -> pl.Series:
         """A value per row: Float64, Boolean or String, and null where an input is missing or the result is infinite.
 
@@ -242,6 +253,12 @@ class Formula:
             return f"({(date.fromisoformat(piece.text) - _EPOCH).days}.0e0)"
         except ValueError:
             raise self._fault("Write a date as '2020-01-31': year, month, day.", piece) from None
+
+
+def equality(column: str, value: Level) -> str:
+    """The formula that is true where a column has this value."""
+    quoted = column.replace('"', '""')
+    return f'"{quoted}" = {_literal(value)}'
 
 
 def _kind(matched: str, before: str, text: str, after: str) -> str:
