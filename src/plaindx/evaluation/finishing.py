@@ -21,7 +21,7 @@ from plaindx.study import ColumnSettings
 RULE_OUT, RULE_IN = 0.95, 0.9
 _NOT_MISSED = 0.9
 _ALWAYS_FLAGGED = 0.1  # Unless a sensitivity is asked for: a clear-cut diagnosis would reach it at a risk of 90%.
-_ENOUGH_CASES = 20_000  # Beyond so many, evenly spaced training rows show a model's probabilities well enough.
+_ENOUGH_CASES = 20_000  # Beyond so many, a sample of the training rows shows a model's probabilities well enough.
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +90,14 @@ def _calibrated(entry: Entry, split: int | None) -> tuple[Any, HeldOut]:
 
 
 def sample_of(problem: Problem) -> Rows:
-    """Enough of the saved models' training rows to show how a model's probabilities are spread in each class."""
+    """Enough of the saved models' training rows to show how a model's probabilities are spread in each class.
+
+    They are drawn at random: every other row of a table of matched pairs would be of one class.
+    """
     rows = problem.plan.everyone
     sizes = np.bincount(problem.y[rows])
-    return rows[:: 1 + sizes[sizes > 0].min() // _ENOUGH_CASES]
+    one_in = 1 + sizes[sizes > 0].min() // _ENOUGH_CASES
+    return rows[np.random.default_rng(problem.study.design.seed).random(len(rows)) * one_in < 1]
 
 
 def finish(entry: Entry, *, zoned: bool = True) -> Finished:

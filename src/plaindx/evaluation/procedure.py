@@ -100,7 +100,7 @@ def try_picks(picks: Sequence[Entry], saved: Finished, blanks: Sequence[str] = (
         on_paper: Whether all are cards, to be added up by hand.
     """
     problem, positive = picks[0].problem, picks[0].problem.target.positive
-    saved, sample, risks = saved.by_hand() if on_paper else saved, sample_of(problem), {}
+    saved, sample, risks = saved.by_hand() if on_paper else saved, _sample_to_match(problem), {}
     if labels := list(saved.alerts) if positive is None else [positive]:
         risks = dict(zip(labels, saved.probabilities(problem.part(sample, saved.model)).T[labels], strict=True))
     folds = run(_try_fold, _Trial(picks, blanks, on_paper, sample, risks), range(len(picks)))
@@ -121,6 +121,14 @@ def try_picks(picks: Sequence[Entry], saved: Finished, blanks: Sequence[str] = (
         aucs=np.array([fold.auc for fold in folds]),
         aucs_without=dict(zip(blanks, np.array([fold.aucs_without for fold in folds]).T, strict=True)),
     )
+
+
+def _sample_to_match(problem: Problem) -> Rows:
+    """A sample of the training rows, with all those of a fold that trains on so few that it could miss them."""
+    sample, kept = sample_of(problem), np.zeros(len(problem.y), np.bool_)
+    for rows in (sample, *(train for train, _ in problem.plan.splits if len(train) < len(sample))):
+        kept[rows] = True
+    return np.flatnonzero(kept)
 
 
 def _try_fold(trial: _Trial, split: int) -> _Fold:
