@@ -9,7 +9,7 @@ import plaindx as dx
 from plaindx.catalogue import candidates_for
 from plaindx.cohort.prepare import prepare
 from plaindx.evaluation.contest import Contest, hold_contests
-from plaindx.evaluation.finishing import calibrated
+from plaindx.evaluation.finishing import calibrated, sample_of
 from plaindx.evaluation.problem import problem_for
 from plaindx.export.plain import to_json
 from plaindx.points.learner import CARD
@@ -222,8 +222,7 @@ def test_sites_with_a_single_case_neither_invent_a_signal_nor_hide_one():
         return last(dx.analyze(pl.concat([large, *tiny], how="vertical_relaxed"), quick(site="site")))
 
     noise = [with_tiny_sites(ward(500, seed, signal=0)) for seed in range(8)]
-    assert not any(stage.status == "predicts" for stage in noise)
-    assert sum(stage.metrics.auc.low > 0.5 for stage in noise) <= 1  # A 95% interval lies above 0.5 in one run of 40.
+    assert not any(stage.status == "predicts" or stage.metrics.auc.low > 0.5 for stage in noise)
     assert with_tiny_sites(ward(500)).status == "predicts"
 
 
@@ -245,3 +244,17 @@ def test_one_case_gives_a_wide_interval_and_visits_are_not_called_patients():
     visits = dx.validate(model, other.with_columns(who=pl.int_range(120) % 10), patient_id="who")
     assert "120 rows of 10 patients" in visits.verdict[0]
     assert "sensitivity " in " ".join(dx.validate(model, other.filter(ill="yes")).verdict)
+
+
+def test_the_sample_that_stands_for_a_large_cohort_does_not_follow_the_order_of_its_rows(monkeypatch):
+    monkeypatch.setattr("plaindx.evaluation.finishing._ENOUGH_CASES", 100)
+    cases, controls = (ward(500).filter(ill=label).head(150).with_row_index("pair") for label in ("yes", "no"))
+    in_pairs = pl.concat([cases, controls]).sort("pair", "ill").drop("pair")
+    problem = problem_of(in_pairs, quick())
+    assert problem.y[sample_of(problem)].mean() == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_site_that_the_sample_of_a_large_cohort_misses_still_trains_a_fold(monkeypatch):
+    monkeypatch.setattr("plaindx.evaluation.procedure.sample_of", lambda problem: problem.plan.everyone[40:])
+    table = ward(200).with_columns(site=pl.int_range(200) < 40)
+    assert last(dx.analyze(table, quick(compare=["card"], site="site"))).metrics.accuracy.value > 0.5

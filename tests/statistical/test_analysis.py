@@ -93,6 +93,27 @@ def test_patients_and_hospitals_alone_predict_nothing(simulate, options):
     assert max(confirmed, predicts) <= 1
 
 
+@pytest.mark.parametrize(("n_sites", "n", "signal"), [(3, 150, 0.5), (6, 60, 1)])
+def test_the_interval_of_the_auc_within_sites(n_sites, n, signal):
+    """The sites differ in their share of cases, in how much the findings tell, and in how they measure the marker."""
+
+    def at_site(site, n, seed):
+        place = site / (n_sites - 1) - 0.5
+        table = ward(n, seed * n_sites + site, signal=signal * (1 + 0.6 * place), base=2 * place - 0.5, noise=12)
+        return table.with_columns(pl.col("marker") + 20 + 2 * place, site=site)
+
+    fresh, errors, covered = [at_site(site, 2000, 999) for site in range(n_sites)], [], []
+    for seed in range(60):
+        table = pl.concat(at_site(site, n, seed) for site in range(n_sites))
+        stage = last(dx.analyze(table, quick(compare=["card"], site="site")))
+        model, stated = stage.models[stage.chosen], stage.metrics.auc
+        truth = np.mean([roc_auc_score(own["ill"] == "yes", model.predict_proba(own)[:, 1]) for own in fresh])
+        errors.append(stated.value - truth)
+        covered.append(stated.low <= truth <= stated.high)
+    print(f"\n{n_sites} sites of {n}: bias {np.mean(errors):+.3f}, coverage {np.mean(covered):.0%}")
+    assert np.mean(covered) >= 0.9
+
+
 @pytest.mark.parametrize(("n", "asked"), [(300, 0.8), (600, 0.95)])
 def test_the_sensitivity_that_was_asked(n, asked):
     """One cohort's result scatters by about 0.04, so this takes many runs, and few models to pay for them."""

@@ -34,11 +34,15 @@ def least_variance(problem: Problem, aucs: Numbers, answers: Answers) -> float:
     """DeLong's variance takes the models as fixed; the spread of the folds' `aucs` shows what their training adds.
 
     Sites differ for other reasons than chance. There the interval is for the mean of these sites, and is widened by
-    as much as training usually adds.
+    as much as training usually adds. A coarse model's ties make DeLong's variance small, but not that of its training.
+    So it counts as no less than that of scores without ties, which shrinks like a share's as the AUC nears 1.
     """
     if problem.plan.design.kind != "sites":
         return fold_variance(aucs, problem.plan.test_to_train)
-    return _WIDER**2 * answers.auc_variance() if answers.area else 0.0
+    if answers.area is None:
+        return 0.0
+    without_ties = answers.area.value * (1 - answers.area.value) / (3 * problem.information.sum())
+    return _WIDER**2 * max(answers.auc_variance(), float(without_ties))
 
 
 def status_of(
