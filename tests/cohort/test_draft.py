@@ -63,7 +63,8 @@ def test_the_table_calls_for_keys_that_run():
     assert taken.cohort["smoker"].levels == ("no", "yes")
     assert 20 < np.median(taken.cohort["BMI"].numbers) < 30
     assert (list(taken.subgroups), list(taken.follow_up)) == (["sex"], ["ill"])
-    assert taken.held_out.cohort["year"].numbers.min() > taken.cohort["year"].numbers.max()
+    years = table["year"].to_numpy()
+    assert years[taken.held_out.cohort.positions].min() > years[taken.cohort.positions].max()
 
 
 @given(st.text(min_size=1).map("x{}".format) | st.sampled_from(['a"b', "a\nb = 1", "a.b", "µ\u2028#", "\x7f", "]\\"]))

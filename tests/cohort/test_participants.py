@@ -63,7 +63,7 @@ def test_held_out_rows_take_no_part_in_any_choice(form):
         audited(table.filter(~LATE), subgroups="age"),
     )
     assert whole.inferred == alone.inferred
-    assert whole.inferred["set_aside"] == {"leak": "leak"}
+    assert whole.inferred["set_aside"] == {"year": "calendar year", "leak": "leak"}
     assert (whole.targets, table_one(whole, "ill").columns) == (alone.targets, table_one(alone, "ill").columns)
     assert whole.held_out.subgroups["age"].levels == alone.subgroups["age"].levels
     assert whole.held_out.cohort["age"].numbers.tolist() == table.filter(LATE)["age"].to_list()
@@ -121,17 +121,18 @@ def test_mistakes_are_named(design, message):
 
 
 @pytest.mark.parametrize(
-    ("holdout", "column", "is_finding"),
+    ("name", "first", "n_values", "is_finding"),
     [
-        ("year >= 2021", "year", False),
-        ("year < 2017", "year", False),
-        ("ward = 'C'", "ward", False),
-        ("year >= 2021 AND age >= 40", "age", True),
-        ("year >= 2021 AND ward = 'C'", "ward", True),
+        ("year", 2015, 8, False),
+        ("Year of diagnosis", 2019, 2, False),
+        ("Año", 1990, 30, False),
+        ("birth_year", 1940, 50, True),
+        ("visits per year", 0, 12, True),
+        ("urine volume", 1950, 100, True),
     ],
 )
-def test_a_column_that_marks_the_holdout_is_no_finding(holdout, column, is_finding):
-    table = with_columns(TABLE, ward=np.random.default_rng(1).choice(list("ABC"), 600))
-    assert (column in audited(table, holdout=holdout).predictors) == is_finding
-    study = Study.from_dict({"design": {"holdout": holdout}, "columns": {column: {"role": "predictor"}}})
-    assert column in prepare(table, study.updated(target="ill")).predictors
+def test_a_calendar_year_is_no_finding_unless_the_study_says_so(name, first, n_values, is_finding):
+    table = with_columns(patients(600), **{name: first + np.random.default_rng(1).integers(0, n_values, 600)})
+    assert (name in audited(table).predictors) == is_finding
+    study = Study.from_dict({"columns": {name: {"role": "predictor"}}})
+    assert name in prepare(table, study.updated(target="ill")).predictors

@@ -61,9 +61,8 @@ def _design_offers(prepared: Prepared, study: Study) -> Iterator[Offer]:
         yield Offer("one_row_each", True, "if each row is a different patient after all")
     if ages := [column.name for column in numbers if heading_of(column.name) is Heading.AGE]:
         yield Offer("include", f"{_quoted(ages[0])} >= 18", "who is in the study; others are counted and left out")
-    years = (column for column in numbers if "year" in words_of(column.name) and (column.numbers > 1900).all())
-    if (year := next(years, None)) is not None:
-        yield Offer("holdout", f"{_quoted(year.name)} >= {np.nanquantile(year.numbers, 0.75):.0f}", "these only test")
+    if year := next((entry for entry in prepared.findings if entry.kind == "calendar year"), None):
+        yield Offer("holdout", f"{_quoted(year.columns[0])} >= {year.values[0]:.0f}", "these only test")
     elif dates := [name for name in _set_aside_as(prepared, "date") if not _is_birth(name)]:
         yield Offer("holdout", f"{_quoted(dates[0])} >= '2020-01-01'", "these rows only test")
     if groups:

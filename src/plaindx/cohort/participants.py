@@ -74,7 +74,6 @@ class Enrolment:
         frame: The table, with the columns that the study's formulas add.
         table: All its rows, encoded, with their patients. Its targets are as `Participants` describes them.
         development: The rows that models may learn from.
-        held_out: Those that only test them.
         targets: What is predicted, settled on those rows.
         set_aside: Columns that were not encoded in full, and a patient id that was found, each with the reason.
     """
@@ -93,7 +92,7 @@ class Enrolment:
         if self._patients.id_column is not None:
             self.set_aside.setdefault(self._patients.id_column, self._patients.id_reason)
         self._developing, self._held = kept & ~held, self._new_patients(held, kept & ~held)
-        self.development, self.held_out = np.flatnonzero(self._developing), np.flatnonzero(self._held)
+        self.development = np.flatnonzero(self._developing)
         self.targets: dict[str, Target] = {}
         self._follow_up: dict[str, FollowUp] = {}
         self._outcome_steps: dict[str, list[Step]] = {}
@@ -122,7 +121,7 @@ class Enrolment:
                 held_out=held_out,
             )
 
-        found = of(rows, [], of(self.held_out, [], None) if len(self.held_out) else None)
+        found = of(rows, [], of(np.flatnonzero(self._held), [], None) if self._held.any() else None)
         check_sites(found.cohort.sites)
         entries = [*self._about_rows(flow), *self._about_patients()]
         read = {*subgroups, *whole.columns, *(study.column(name).time for name in self.targets)}

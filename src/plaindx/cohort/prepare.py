@@ -53,9 +53,7 @@ def prepare(data: Any, study: Study, notes: Iterable[Note] = (), labels: Mapping
     Raises PlaindxError if the study does not fit the table, or if no honest analysis of it is possible.
     """
     enrolment = Enrolment(data, study)
-    audit = PredictorAudit(
-        enrolment.table, enrolment.development, enrolment.held_out, enrolment.targets, study, enrolment.set_aside
-    )
+    audit = PredictorAudit(enrolment.table, enrolment.development, enrolment.targets, study, enrolment.set_aside)
     found = enrolment.participants(audit.kept)
     cohort, used = found.cohort, found.cohort.columns
     stages = _stages(cohort.select(audit.kept), study, audit.set_aside)

@@ -44,10 +44,7 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "{each} has no two values that more than a few patients share: too few to learn from, or to be shown.",
         _BRING_BACK,
     ),
-    "marks the holdout": (
-        "{each} tells the holdout from the other rows, so no model could learn what its values there mean.",
-        _BRING_BACK,
-    ),
+    "calendar year": ("{each} is a calendar year, which will be a later one for every new patient.", _BRING_BACK),
     "no stage": (
         "Stages are declared, so columns without one are left out: {columns}.",
         "Give each its stage in study.toml, and run again.",

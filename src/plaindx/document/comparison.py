@@ -65,7 +65,8 @@ def _figures(task: Task) -> Table:
         )
         for score in task.stage.comparison
     ]
-    notes = "Each model’s threshold is set as in the main result. " * (task.target.positive is not None) + (
+    thresholds = "The chosen model and the card have their stated rates; the others’ thresholds follow the same rule. "
+    notes = thresholds * (task.target.positive is not None) + (
         "These figures are held out, but come before calibration, and the best of many tends to be a lucky one. The "
         f"main result allows for that. A line is one condition of a model. {INTERVALS}"
     )

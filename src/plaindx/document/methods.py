@@ -268,8 +268,8 @@ def _figures(tasks: Sequence[Task]) -> Iterator[Text]:
     spread = " or the spread of the splits, whichever was larger"
     if by_site:
         spread = (
-            ", widened by a factor of 1.3 for cross-validation. A site with under 10 patients outside its largest "
-            "class counted for proportionally less"
+            " (at least that of untied scores), widened by a factor of 1.3 for cross-validation. A site with under 10 "
+            "patients outside its largest class counted for proportionally less"
         )
     yield f"The AUC was the mean within {'sites' if by_site else 'splits'}, with ", AUC_INTERVAL, f"{spread}."
     if any(task.predicts for task in tasks):

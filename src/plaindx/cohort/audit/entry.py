@@ -23,10 +23,10 @@ Unusable = Literal[
     "empty",
     "form status",
     "too rare",
-    "marks the holdout",
 ]
 Kind = Literal[
     Unusable,
+    "calendar year",
     "no stage",
     # A column and an outcome.
     "leak",
@@ -109,7 +109,8 @@ class AuditEntry:
         count: The rows concerned.
         patients: The patients of a small class; or all patients, in an entry about those with several rows.
         target: The outcome that `columns` were tested against.
-        values: Codes for "missing", a few short numbers that seem mistyped, or a horizon.
+        values: Codes for "missing", a few short numbers that seem mistyped, a horizon, or the calendar year from
+            which the last quarter of the rows come.
         levels: Names of classes, the positive one first; the levels of a subset; or words that mean "missing".
         remedies: Changes to the study, any one of which settles the entry.
     """

@@ -18,7 +18,6 @@ from plaindx.cohort.columns import Category, Column, Number, Numbers, Rows
 from plaindx.cohort.outcome import Target
 from plaindx.cohort.rare import rare_levels, without_levels
 from plaindx.cohort.roles import defining_columns, is_candidate
-from plaindx.schema.formulas import Formula
 from plaindx.study import Study
 
 _SAMPLE = 2000
@@ -30,7 +29,7 @@ _NO_WAY_BACK = ("date", "empty", "numbers mixed with text")
 class PredictorAudit:
     """Decides which columns of a table are predictors, by its development `rows` alone.
 
-    `known` holds the columns that are already known to be none, with the reason. `held_out` are the holdout's rows.
+    `known` holds the columns that are already known to be none, with the reason.
 
     Attributes:
         kept: The predictors, with all rows of the table, and without their rare levels and impossible values.
@@ -39,20 +38,12 @@ class PredictorAudit:
     """
 
     def __init__(
-        self,
-        table: Cohort,
-        rows: Rows,
-        held_out: Rows,
-        targets: Mapping[str, Target],
-        study: Study,
-        known: Mapping[str, Unusable],
+        self, table: Cohort, rows: Rows, targets: Mapping[str, Target], study: Study, known: Mapping[str, Unusable]
     ) -> None:
         self.kept: dict[str, Column] = {}
         self.set_aside: dict[str, str] = {}
         self.entries: list[AuditEntry] = []
         self._table, self._rows, self._study = table, rows, study
-        self._held_out = held_out
-        self._holdout_inputs = Formula(study.design.holdout, "design.holdout").inputs if study.design.holdout else ()
         self._patients = None if table.patients is None else table.patients[rows]
         names = [name for name in table.columns if is_candidate(table.source(name), study)]
         outcomes = [self._studied(table[name]) for name in targets]
@@ -104,16 +95,6 @@ class PredictorAudit:
         columns = (self._table[name] for name in names[:20])
         return [column.numbers[self._rows[self._sample]] for column in columns if isinstance(column, Number)]
 
-    def _marks_holdout(self, whole: Column, column: Column) -> bool:
-        """Whether the holdout is chosen by this column, and has none of the values that a model could learn from."""
-        if whole.name not in self._holdout_inputs or not (held := whole.take(self._held_out)).known.any():
-            return False
-        if isinstance(held, Category) and isinstance(column, Category):
-            return not (held.counts() * column.counts()).any()
-        assert isinstance(held, Number) and isinstance(column, Number)
-        ours, theirs = column.numbers[column.known], held.numbers[held.known]
-        return bool(theirs.min() > ours.max() or theirs.max() < ours.min())
-
     def _check_block(self, names: list[str], known: Mapping[str, Unusable]) -> None:
         """Clear the ordinary columns all at once, which is much faster than one by one. Then decide on each."""
         studied = {name: self._studied(self._table[name]) for name in names if name not in known}
@@ -132,10 +113,10 @@ class PredictorAudit:
         settings = self._study.column(self._table.source(name))
         if reason := screen.unusable(column, settings, len(self._rows)):
             return self._set_aside(name, reason)
-        if not (settings.role or settings.require) and self._marks_holdout(whole, column):
-            return self._set_aside(name, "marks the holdout")
         if settings.role is None and not settings.cuts and self._is_birth_date(column):
             return self._set_aside(name, "date")
+        if not (settings.role or settings.cuts or settings.require) and (years := screen.calendar_years(column)).size:
+            return self._set_aside(name, "calendar year", values=(float(np.quantile(years, 0.75, method="higher")),))
         entries: list[AuditEntry] = []
         if isinstance(whole, Category) and isinstance(column, Category):
             rare = rare_levels(whole, column, self._patients, settings)
@@ -162,7 +143,7 @@ class PredictorAudit:
             )
         return None
 
-    def _set_aside(self, name: str, reason: Kind, target: str | None = None) -> None:
+    def _set_aside(self, name: str, reason: Kind, target: str | None = None, values: tuple[float, ...] = ()) -> None:
         self.set_aside[name] = "leak" if reason == "leak by being recorded" else reason
         if reason == "date" and any(name in record.inputs for record in self._table.schema):
             return  # It is used already, in the way that the entry would advise.
@@ -170,7 +151,7 @@ class PredictorAudit:
         remedies = (Remedy("role", "predictor", (source,)),) * (reason not in _NO_WAY_BACK)
         if reason == "constant":
             remedies = (Remedy("missing_as_value", True, (source,)),) * (source == name)
-        self.entries.append(AuditEntry(reason, "set aside", (name,), target=target, remedies=remedies))
+        self.entries.append(AuditEntry(reason, "set aside", (name,), target=target, values=values, remedies=remedies))
 
     def _is_birth_date(self, column: Column) -> bool:
         """Whether it is a count of days that falls as age rises: a date of birth that lost its format."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from plaindx.cohort.audit.entry import Unusable
-from plaindx.cohort.audit.headings import Heading, heading_of, names_a_moment, names_staff, words_of
+from plaindx.cohort.audit.headings import Heading, heading_of, names_a_moment, names_staff, word_set, words_of
 from plaindx.cohort.audit.people import are_people
 from plaindx.cohort.columns import MAX_STATES, Category, Column, Numbers
 from plaindx.cohort.rare import is_answer
@@ -34,6 +34,8 @@ _FORMS: dict[Unusable, str] = {
 _ANY_FORM = re.compile("|".join(_FORMS.values()), re.IGNORECASE | re.DOTALL)
 _SERIAL = re.compile(r"(\D*)\d[\d_/-]{2,}")
 _PLAIN_NUMBER = re.compile(r"[<>]?-?\d{1,6}([.,]\d+)?")
+_YEAR, _YEARS = word_set("year years yr jahr ano annee anno jaar rok"), (1900, 2100)
+_BIRTH = word_set("birth born dob nacimiento naissance nascita")
 _MOST_RESTARTS = 12
 _SPREADSHEET_DAYS = (32_874, 51_136)  # The years 1990 to 2039, as Excel counts days.
 
@@ -50,6 +52,22 @@ def unusable(column: Column, settings: ColumnSettings, n_rows: int) -> Unusable 
 def looks_like(column: Column, n_rows: int) -> Unusable | None:
     """The same, whatever the study says."""
     return unusable(column, _UNDECLARED, n_rows)
+
+
+def calendar_years(column: Column) -> Numbers:
+    """The known values of a column that says in which year a patient was seen. Of any other column, none.
+
+    A model could only learn from it what changed in the past. A year of birth is an age, and is not meant.
+    """
+    words = set(words_of(column.name))
+    if not words & _YEAR or words & _BIRTH:
+        return np.empty(0)
+    if isinstance(column, Number):
+        years = column.numbers[column.known]
+    else:
+        of_level = [level if isinstance(level, int | float) else 0 for level in column.levels]
+        years = np.array(of_level, np.float64)[column.codes[column.known] - 1]
+    return years if ((years >= _YEARS[0]) & (years <= _YEARS[1])).all() else np.empty(0)
 
 
 def _is_form_status(column: Column) -> bool:
