@@ -8,7 +8,7 @@ import numpy as np
 from plaindx.cohort.audit.entry import Unusable
 from plaindx.cohort.audit.headings import Heading, heading_of, names_a_moment, names_staff, word_set, words_of
 from plaindx.cohort.audit.people import are_people
-from plaindx.cohort.columns import MAX_STATES, Category, Column, Numbers
+from plaindx.cohort.columns import MAX_STATES, Category, Column, Number, Numbers
 from plaindx.cohort.rare import is_answer
 from plaindx.levels import Level, level_key, level_text
 from plaindx.study import ColumnSettings
