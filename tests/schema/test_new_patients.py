@@ -162,10 +162,12 @@ def test_a_true_negative_is_used_and_a_code_is_not():
         "BaseExcess": rng.integers(0, 9, 80),
         "x": np.abs(rng.normal(2.3, 1, 80)),
         "score": rng.integers(1, 11, 80),
+        "y": np.linspace(0.5, 3, 80),
     }
     schema = saved(pl.DataFrame(columns))
     assert read(schema, "BaseExcess", [-1, -7, -99])[0] == [-1, -7, None]
-    assert read(schema, "x", [-0.4, 0, -1, -9]) == ([-0.4, None, None, None], ["", "x", "x", "x"])
+    assert read(schema, "x", [-0.4, 0, -1, -9]) == ([-0.4, 0, None, None], ["", "", "x", "x"])
+    assert read(schema, "y", [0.4, 0])[0] == [0.4, None]
     assert read(schema, "score", [0, -1])[0] == [0, None]
     assert read(SCHEMA, "crp", [-5, 998, 999])[0] == [None, 998, None]
 

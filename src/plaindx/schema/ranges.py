@@ -26,7 +26,8 @@ def with_ranges(record: ColumnRecord, numbers: Numbers) -> ColumnRecord:
     if record.plausible or not (plausible and usual):
         return replace(record, plausible=record.plausible or plausible)
     suspect = suspect_codes(record.name, plausible, body[0], body[-1])
-    is_zero_odd = plausible[0] < 0 < body[0] and not may_be_negative(record.name)
+    # Zero is no surprise if the lowest values already trail off toward it.
+    is_zero_odd = plausible[0] < 0 < body[:10][-1] / 3 < body[0] and not may_be_negative(record.name)
     return replace(record, plausible=plausible, suspect=suspect + (0.0,) * bool(is_zero_odd))
 
 
