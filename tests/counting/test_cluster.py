@@ -63,6 +63,7 @@ def test_a_mistake_found_on_a_worker_reaches_the_user(client):
         tasks.run(lambda _, path: dx.Study.load(path), None, ["absent.toml"], remote=True)
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_a_clear_error():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
@@ -70,6 +71,7 @@ def test_an_unreachable_scheduler_is_a_clear_error():
             dx.analyze(ward(), quick(), cluster=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dies", "message"), [("scheduler", "stopped answering"), ("worker", "lost all its workers")])
 def test_losing_the_cluster_is_a_clear_error(tmp_path, monkeypatch, dies, message):
     monkeypatch.setattr(cluster, "_RESTART", 1)

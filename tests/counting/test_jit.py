@@ -7,6 +7,8 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
+
 import plaindx
 from plaindx.counting.compiled import _wait_while_claimed
 
@@ -35,6 +37,7 @@ def lines(process):
     return output.splitlines()
 
 
+@pytest.mark.slow
 def test_first_runs_at_once_agree_say_why_they_wait_and_leave_a_cache(tmp_path):
     cold = list(map(lines, [start(NUMBA_CACHE_DIR=tmp_path) for _ in range(3)]))
     (answer,) = lines(start(NUMBA_CACHE_DIR=tmp_path))

@@ -214,6 +214,7 @@ def test_a_coarse_model_states_the_rates_that_it_has():
     assert any("nearly everybody" in sentence for sentence in last(results).verdict)
 
 
+@pytest.mark.slow
 def test_sites_with_a_single_case_neither_invent_a_signal_nor_hide_one():
     def with_tiny_sites(table):
         large = table.head(360).with_columns(site=pl.int_range(360) % 2)

@@ -22,6 +22,8 @@ chromium_only = pytest.mark.skipif(
 )
 UNFOLD = "document.querySelectorAll('details').forEach(section => (section.open = true))"
 
+pytestmark = pytest.mark.slow
+
 
 def test_every_report_loads_cleanly_and_fits_a_phone(any_results, open_page):
     page = open_page(render(any_results), viewport={"width": 390, "height": 800})
@@ -142,7 +144,6 @@ def test_a_continued_table_repeats_its_headings(open_page):
     assert all("Heading" in sheet for sheet in sheets)
 
 
-@pytest.mark.slow
 @chromium_only
 def test_the_coronary_report_takes_at_most_eight_pages(data, open_page):
     results = dx.analyze(data / "coronary/z-alizadeh-sani.xlsx", target="Cath", ignore=["LAD", "LCX", "RCA"])

@@ -85,7 +85,9 @@ def test_nothing_to_split_gives_one_leaf(fit, columns, y):
     ("fit", "x"),
     [
         (partial(fit_cart, prune=False), np.arange(3000)),
-        (partial(fit_c45, binary_splits=True), np.arange(2400).repeat(4).astype(str)),
+        pytest.param(
+            partial(fit_c45, binary_splits=True), np.arange(2400).repeat(4).astype(str), marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_very_deep_tree_is_fitted_stored_and_printed(fit, x):
