@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -51,8 +52,14 @@ def analyze(
         for target in prepared.targets.values():
             check_target(prepared, target, study)
         find_rules = cache(partial(tested_rules, prepared, study))
+
+        def meanwhile() -> None:
+            """What would otherwise keep a second core idle, before the folds or after them."""
+            find_rules()
+            import_module("scipy.special")
+
         with threadpool_limits(1):  # The folds fill the cores, and BLAS sums in another order with each thread count.
-            targets = evaluate_targets(prepared, study, find_rules, partial(spares.preload, "plaindx.report.figures"))
+            targets = evaluate_targets(prepared, study, meanwhile, partial(spares.preload, "plaindx.report.figures"))
     rules, beside_trees = find_rules()  # They were found beside the first folds.
     targets = [replace(target, rules_vs_trees=beside_trees[target.name]) for target in targets]
     analysis = assemble("analyze", source, study, prepared, rules, targets, unused_settings(prepared, study, targets))

@@ -102,7 +102,7 @@ def _risks(results: Results, tasks: list[Task], first: Task | None) -> Iterator[
 
 def _elsewhere(results: Results) -> Risk:
     design = results.study.design
-    advice = "Before any use, test the saved model on another cohort: under Use in the app, or with plaindx validate."
+    advice = "Before any use, test the saved model on another cohort: in the app’s last step, or with plaindx validate."
     if design.site:
         return Risk("Validation elsewhere", "caution", "Each site was tested on a model of the others.", advice)
     if design.holdout:

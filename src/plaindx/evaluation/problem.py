@@ -87,7 +87,9 @@ class Problem:
     def part(self, rows: Rows, model: Model | None = None) -> Cohort:
         """Some of the rows with an outcome: every column, or only those that this model reads."""
         cohort = self.cohort if model is None else self.cohort.select(feature.name for feature in model.features)
-        return cohort.take(self.rows[rows])
+        rows = self.rows[rows]
+        is_whole = len(rows) == cohort.n_rows and (rows[1:] > rows[:-1]).all()  # A copy of a registry is large.
+        return cohort if is_whole else cohort.take(rows)
 
     def weights_of(self, rows: Rows) -> Numbers | None:
         return None if self.weights is None else self.weights[rows]
