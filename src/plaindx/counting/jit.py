@@ -6,7 +6,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
 from plaindx.counting.compiled import KernelCache
 from plaindx.counting.pipeline import Pipeline
@@ -35,12 +35,24 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """A part that only kernels of the same file call."""
-    return register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _for_kernels(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A subroutine that LLVM must inline."""
-    return register_jitable(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _for_kernels(function, forceinline=True)
+
+
+def _for_kernels(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile once for each set of argument types, and not again for each constant that is passed.
+
+    Numba's `register_jitable` does so too, but compiles anew for each kind of caller, which adds 5% to a first run.
+    """
+    options["no_cpython_wrapper"] = True
+    compiled: Any = numba.njit(function, **_OPTIONS, **options)
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda types, keywords: template(tuple(map(numba.types.unliteral, types)), keywords)
+    return compiled
 
 
 @instruction
