@@ -1,8 +1,8 @@
 """The spare processes of an analysis, which take some of its folds and draw its figures once they are ready.
 
 On the first run on a machine, loading means compiling. Numba compiles one kernel at a time in a process, but
-processes share its cache. An analysis needs the rules and the trees first, so a spare process starts from the
-other end, on a small simulated cohort.
+processes share its cache. An analysis needs the rules first, then the trees, and then the other models. So a spare
+process compiles C4.5 while the rules are at work, and then starts from the other end, on a small simulated cohort.
 """
 
 import sys
@@ -12,8 +12,8 @@ from pathlib import Path
 from plaindx.counting.processes import collect_seldom, serve, spares
 from plaindx.counting.tasks import compiling, thread_count, workers
 
-_LAST_NEEDED = ("forest", "cb_cdc", "weighted_naive_bayes", "cb", "card", "points_5", "rules", "cart")
-_FIRST_OF_EACH = ("forest", "card", "c45")  # What each spare process begins with, so that all compile something else.
+_IN_TURN = ("c45", "forest", "cb_cdc", "weighted_naive_bayes", "cb", "rules", "cart", "points_5", "card")
+_FIRST_OF_EACH = ("c45", "card", "cb_cdc")  # What each spare process begins with, so that all compile something else.
 _SMALL_FILE = 8_000_000  # Bytes.
 
 
@@ -43,7 +43,7 @@ def _get_ready(first: str) -> None:
     cohort, y = encode(table.drop(ARTERIES)), (table["LAD"] >= 50).to_numpy().astype(np.int32)
     on = catalogue.training(cohort, y, 2, Study(), positive=1)
     candidates = {candidate.name: candidate for candidate in catalogue.all_candidates(on.study, len(cohort.columns))}
-    for name in dict.fromkeys((first, *_LAST_NEEDED)):
+    for name in dict.fromkeys((first, *_IN_TURN)):
         catalogue.fit_all([candidates[name]], on)[name].predict_proba(cohort)
 
 

@@ -13,10 +13,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Windows would write to a file in a code page, which lacks most letters that a column's name can have.
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
-    collect_seldom()
     # The folds fill the cores. BLAS would start threads of its own as it loads, which spin while they wait for work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:]
+    if arguments[:1] != ["app"]:  # That one runs for hours.
+        collect_seldom()
     if sys.platform == "win32":
         # Its shells leave `~` to the program. Typer would also expand patterns, and read `a1.csv` for `a[1].csv`.
         arguments = list(map(os.path.expanduser, arguments))

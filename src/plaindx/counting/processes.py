@@ -20,7 +20,7 @@ from importlib import import_module
 from queue import Empty, SimpleQueue
 from typing import Any
 
-_OBJECTS_PER_COLLECTION = 500_000
+_OBJECTS_PER_COLLECTION = 2_000_000  # More than a first run makes as it compiles.
 _MOST_BYTES = 32_000_000  # With more data, tasks spend their time in kernels, and a copy would only cost memory.
 
 
