@@ -104,3 +104,28 @@ def test_namesakes_and_placeholders_are_different_patients():
     assert audited(with_columns(TABLE, name=[f"Person {k}" for k in rng.integers(0, 120, 300)])).n_patients == 300
     for mrn in ([0] * 30 + [*range(500, 770)], ["pending"] * 30 + [f"H{k}" for k in range(500, 770)]):
         assert audited(with_columns(TABLE, mrn=rng.permutation(mrn))).n_patients == 300
+
+
+@pytest.mark.parametrize("form", ["{}/{}", "{}:{}"])
+def test_patients_with_the_same_blood_pressure_are_not_one(form):
+    rng = np.random.default_rng(0)
+    cells = [form.format(*pair) for pair in rng.integers((95, 40), (170, 60), (300, 2))]
+    prepared = audited(with_columns(TABLE, BP=cells))
+    assert (prepared.n_patients, prepared.inferred["set_aside"]) == (300, {"BP": "two numbers in a cell"})
+
+
+@pytest.mark.parametrize(("name", "unknown"), [("name", []), ("kit", []), ("kit", ["age"])])
+def test_a_few_scattered_repeats_are_one_patients_only_if_the_rows_agree(name, unknown):
+    who = np.random.default_rng(0).permutation([*range(270), *range(30)])
+    codes = {name: [f"{'ABC'[k % 3]}{k}x" for k in who]}
+    assert audited(with_columns(TABLE.drop(unknown), **codes)).n_patients == 300
+    visits = with_columns(TABLE[who].drop(unknown), marker=TABLE["marker"], **codes)
+    assert audited(visits).n_patients == 270
+
+
+def test_groups_that_are_each_sorted_by_size_and_numbered():
+    rng = np.random.default_rng(0)
+    size = np.sort(rng.normal(30, 7, (4, 50))).ravel()
+    lengths = {name: (size * rng.normal(1, 0.02, 200)).round(1) for name in ("femur", "tibia", "humerus")}
+    table = pl.DataFrame({"index": np.tile(np.arange(1, 51), 4), **lengths, "ill": np.repeat([0, 1], 100)})
+    assert audited(table).n_patients == 200

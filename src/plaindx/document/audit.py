@@ -36,6 +36,10 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "{each} mixes numbers and text.",
         'To use it, set kind = "number" for it in study.toml, list the text under missing, and run again.',
     ),
+    "two numbers in a cell": (
+        "{each} holds two numbers in a cell, as in 120/80 or 1:30.",
+        "To use it, give each number a column of its own in your table, or write them as one number.",
+    ),
     "constant": ("{each} has only one value.", 'If a blank means "no", {remedy}'),
     "empty": ("{each} has no values.", ""),
     "form status": ("{each} says whether a form was filled in, which is no finding.", _BRING_BACK),

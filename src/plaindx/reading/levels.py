@@ -26,6 +26,11 @@ def meanings_of(column: Distinct) -> list[Level | None]:
     return _read_levels(column) if meanings is None else meanings
 
 
+def holds_two_numbers(text: str) -> bool:
+    """Whether a cell is written as 120/80, 38+3 and 1:30 are."""
+    return bool(_PAIR.fullmatch(text) or _DURATION.fullmatch(text))
+
+
 def _read_levels(column: Distinct) -> list[Any]:
     texts, declared = column.texts, column.hints.levels
     many = len(texts) > MOST_MERGED

@@ -19,6 +19,7 @@ Unusable = Literal[
     "date",
     "free text",
     "numbers mixed with text",
+    "two numbers in a cell",
     "constant",
     "empty",
     "form status",

@@ -23,7 +23,7 @@ from plaindx.study import Study
 _SAMPLE = 2000
 _BLOCK_CELLS = 100_000  # So many fit in the processor's cache. A block of a registry is a single column.
 _FEW_COLUMNS = 8
-_NO_WAY_BACK = ("date", "empty", "numbers mixed with text")
+_NO_WAY_BACK = ("date", "empty", "numbers mixed with text", "two numbers in a cell")
 
 
 class PredictorAudit:

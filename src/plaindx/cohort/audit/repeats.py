@@ -161,18 +161,26 @@ class _Search:
     def _could_be_patients(self, keys: Rows, name: str) -> bool:
         """Whether rows that share a name or some code are neither matched sets nor scattered namesakes."""
         evidence, known = self._evidence(keys), keys[keys >= 0]
-        are_scattered = np.count_nonzero(np.diff(known)) > 1.2 * len(np.unique(known))
-        are_namesakes = are_scattered and self._are_strangers(evidence, name) and not evidence.outcome_confirms
-        return not (evidence.are_matched_sets or are_namesakes)
+        n_values = len(np.unique(known))
+        n_returns = 1 + np.count_nonzero(np.diff(known)) - n_values  # How often a value comes back after others.
+        are_scattered = n_returns > min(0.2 * n_values, 0.5 * (len(known) - n_values))
+        is_guessed = heading_of(name) in (Heading.OTHER, Heading.NUMBERED)
+        are_strangers = self._are_strangers(evidence, name, presumed=is_guessed) and not evidence.outcome_confirms
+        return not (evidence.are_matched_sets or (are_scattered and are_strangers))
 
-    def _are_strangers(self, evidence: Evidence, name: str) -> bool:
-        """Whether the rows that share a value of `name` have unrelated ages, and agree in no other finding either."""
+    def _are_strangers(self, evidence: Evidence, name: str, *, presumed: bool = False) -> bool:
+        """Whether the rows that share a value of `name` have unrelated ages, and agree in no other finding either.
+
+        If they are `presumed` to be strangers, it is enough that nothing agrees: the table need not have ages.
+        """
         witnesses = self._witnesses
         others = ~witnesses.is_outcome & [own != name for own in witnesses.names]
         findings = others & [not self.reasons.get(own) for own in witnesses.names]
-        ages = evidence.close.value[witnesses.is_age & (evidence.close.error < 0.2)]
-        agree = (others & evidence.same.at_least(0.4, errors=3)) | (findings & evidence.close.at_least(0.4, errors=4))
-        return bool(len(ages) and ages.max() < 0.3 and not agree.any())
+        ages = evidence.close.value[witnesses.is_age & (evidence.close.error < (np.inf if presumed else 0.2))]
+        # Where each group is sorted by size and then numbered, a row is as close to the next number as to its own.
+        are_close = evidence.close.at_least(0.4, errors=4) & (evidence.contrast.value > 0.15)
+        agree = (others & evidence.same.at_least(0.4, errors=3)) | (findings & are_close)
+        return bool((presumed or len(ages)) and ages.max(initial=0) < 0.3 and not agree.any())
 
     def _apart_by_site(self, visits: Visits) -> Visits:
         """The same patients, or more if each site, arm or outcome numbered its own from the start."""

@@ -11,6 +11,7 @@ from plaindx.cohort.audit.people import are_people
 from plaindx.cohort.columns import MAX_STATES, Category, Column, Number, Numbers
 from plaindx.cohort.rare import is_answer
 from plaindx.levels import Level, level_key, level_text
+from plaindx.reading.levels import holds_two_numbers
 from plaindx.study import ColumnSettings
 
 _UNDECLARED = ColumnSettings.model_construct()
@@ -210,6 +211,8 @@ def _of_text(column: Category, heading: Heading) -> Unusable | None:
         return None
     if _mostly(_PLAIN_NUMBER.fullmatch, texts) and not all(map(_PLAIN_NUMBER.fullmatch, map(str, column.levels))):
         return "numbers mixed with text"
+    if heading not in (Heading.ID, Heading.NUMBERED) and _mostly(holds_two_numbers, texts):  # Case no. 123/20 is an id.
+        return "two numbers in a cell"
     return "name" if heading is Heading.NAMED else "free text" if wordy else "identifier"
 
 
