@@ -4,6 +4,7 @@ import pytest
 from plaindx.cohort.audit.values import odd_values, plain_columns
 from plaindx.cohort.columns import Number
 from plaindx.schema.extremes import missing_codes, usual_ends
+from plaindx.schema.ranges import ranges_of
 from tests.cohort.tables import audited, found, patients, with_columns
 
 rng = np.random.default_rng(0)
@@ -79,3 +80,34 @@ def test_a_second_unit_in_a_third_of_the_rows_is_reported(middle, spread, factor
     assert odd_values(Number("x", numbers)) == ([], None)
     numbers[:100] *= factor
     assert [(entry.kind, entry.count) for entry in odd_values(Number("x", numbers))[0]] == [("outlier", 100)]
+
+
+@pytest.mark.parametrize(
+    ("name", "spread", "high"),
+    [
+        ("x", 1, [50_000] * 12),
+        ("x", 1, [100_000] * 3),
+        ("x", 0.9, [9_412, 23_870, 31_055]),
+        ("hs-cTnT", 0.3, [1_800, 7_400, 50_000]),
+    ],
+)
+def test_the_sickest_patients_values_are_believed_in_a_long_tail(name, spread, high):
+    numbers = np.append(high, np.random.default_rng(0).lognormal(3, spread, 300 - len(high)).round())
+    prepared = audited(with_columns(patients(), **{name: numbers}))
+    assert prepared.cohort[name].numbers.tolist() == numbers.tolist()
+    assert [entry.kind for entry in prepared.findings if name in entry.columns] == ["outlier"]
+    assert ranges_of(name, numbers)[0][1] > max(high)
+
+
+def test_a_long_tail_ends_before_a_record_number():
+    assert kinds("x", np.random.default_rng(0).lognormal(3, 1, 400), [4_815_162]) == [("impossible value", 1)]
+
+
+def test_a_marker_may_soar_in_a_new_patient():
+    numbers = np.random.default_rng(0).lognormal(2, 0.8, 200)
+    assert ranges_of("x", numbers)[0][1] < 25_000 < ranges_of("Troponin (ng/l)", numbers)[0][1]
+
+
+def test_the_highest_outlier_is_quoted_unless_it_could_be_an_id():
+    numbers = np.append(np.random.default_rng(0).lognormal(2, 0.8, 300), [2100, 2200, 2300, 45_123, *[50_000] * 9])
+    assert [entry.values for entry in odd_values(Number("x", numbers))[0]] == [(2100, 2200, 50_000)]

@@ -21,6 +21,8 @@ _MANY_VALUES = 10
 _ENOUGH_ROWS = 50  # Fewer leave gaps in any tail.
 _MOST_WRONG = 0.1  # The share of rows that may be wrong at one end, codes aside.
 _ABSURD = 1000  # So many reaches away, a value is wrong however few rows there are.
+_LONG_TAIL = 2.2  # The 95th percentile over the median: 1.3 for a blood pressure, and 3 or more for a troponin.
+_WIDEST_GAP = 1000  # As a ratio, between one true value of a long tail and the next.
 
 
 def usual_ends(ordered: Numbers) -> tuple[float, float]:
@@ -35,6 +37,27 @@ def usual_ends(ordered: Numbers) -> tuple[float, float]:
     # Several zeros may be true, as the cigarettes of those who do not smoke are.
     has_zeros = 0 in codes and np.count_nonzero(ordered == 0) > 2
     return 0.0 if has_zeros else float(body[0]), float(body[-1])
+
+
+def end_of_tail(ordered: Numbers, high: float, *, is_long: bool = False) -> float:
+    """The highest of these sorted numbers that may be true, where the usual ones end at `high`.
+
+    In a column with a long tail, a gap proves nothing: the troponin of an infarct lies far beyond all others, or at
+    the assay's ceiling. To doubt it would take the finding from the sickest patients. The usual values must show such
+    a tail, unless the caller knows that it `is_long`.
+    """
+    stop = int(ordered.searchsorted(high, "right"))
+    if stop == len(ordered) or high <= 0 or not (is_long or _has_long_tail(ordered[:stop])):
+        return high
+    tail = ordered[stop - 1 :]
+    return float(tail[np.append(tail[1:] / _WIDEST_GAP > tail[:-1], True).argmax()])
+
+
+def _has_long_tail(ordered: Numbers) -> bool:
+    positive = ordered[ordered.searchsorted(0, "right") :]
+    if ordered[len(ordered) // 20] < 0 or np.count_nonzero(np.diff(positive)) < _MANY_VALUES:
+        return False
+    return bool(positive[len(positive) * 19 // 20] / _LONG_TAIL >= positive[len(positive) // 2])
 
 
 def have_usual_ends(ordered: Numbers) -> Any:
@@ -69,6 +92,8 @@ def missing_codes(ordered: Numbers) -> list[float]:
     if len(rest) < 2:
         return []
     codes = [code for code in values[stop:].tolist() if _stands_apart(code, rest, ordered)]
+    # A power of ten that a long tail leads up to is an assay's ceiling.
+    codes = [code for code in codes if code % 10 or code > end_of_tail(ordered, rest[-1])]
     if start and rest[0] >= 0 and not _is_scale(values[:start], rest, len(ordered)):
         codes += values[:start].tolist()
     elif start:

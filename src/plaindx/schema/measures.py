@@ -15,6 +15,7 @@ class Measure(NamedTuple):
         typical: A column whose middle or thresholds lie outside this span has another unit or meaning.
         units: How the commonest unit is written.
         factors: The ratios between the units in which it is commonly given.
+        soars: Whether illness can raise it a thousandfold, so that a cohort may lack the next patient's level.
     """
 
     words: str
@@ -22,6 +23,7 @@ class Measure(NamedTuple):
     typical: tuple[float, float] = (-math.inf, math.inf)
     units: tuple[str, ...] = ()
     factors: tuple[float, ...] = ()
+    soars: bool = False
 
     def limits_for(self, low: float, high: float) -> tuple[float, float] | None:
         """Its limits, if they suit a column whose upper half, or whose thresholds, run from `low` to `high`."""
@@ -30,6 +32,10 @@ class Measure(NamedTuple):
 
 _AGE = "^(patient ?)?(age|alter|edad|idade|leeftijd)( ?in)?( ?(years?|yrs?|y))?$"
 _PRESSURE = "[sd]?bp|blood pressure|(?<!end )(?<!peak )(sys|dia)stolic(?! (velocity|volume))"
+_MARKERS = (
+    "(hs ?)?(trop(onina?e?)?|c? ?tn) ?[it]?|cp?k|creat[a-z]* (phospho)?kinase|myoglobin|lipase|amylase|ala?t|asa?t"
+    "|s?g[op]t|(b|beta|β)? ?hcg|psa|afp|cea|ca ?(125|19 ?9)|ferritin|(nt)? ?(pro)? ?bnp|procalcitonin|viral load"
+)
 _MEASURES = (
     Measure(_AGE, (0, 125), (0, 124), ("years",), (12,)),
     Measure("(lv)?ef|ejection fraction|s[ap]o2|(o2|oxygen) ?sat[a-z]*", (1, 100), (10, 100), ("%",)),
@@ -41,6 +47,7 @@ _MEASURES = (
     Measure("height|stature|^(body )?length( cm)?$|waist|(körper)?grö(ss|ß)e|taille|talla|altura", factors=(2.54,)),
     Measure("ha?emoglobina?|hb|hgb", factors=(1.611, 6.206, 10)),
     Measure("(hb ?)?a1c", factors=(7.5,)),
+    Measure(_MARKERS, soars=True),
     Measure("[ck]reat[a-z]*|s?cr", factors=(88.4,)),
     Measure("t?bili[a-z]*", factors=(17.1,)),
     Measure("gluc[a-z]*|glukose|fbs|fpg", factors=(18,)),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from plaindx.schema.extremes import usual_ends
+from plaindx.schema.extremes import end_of_tail, missing_codes, usual_ends
 from plaindx.schema.frames import Numbers
 from plaindx.schema.measures import may_be_negative, measure_of
 from plaindx.schema.record import Bounds, ColumnRecord
@@ -18,7 +18,7 @@ _HIGH_CODES, _LOW_CODES = (999.0, 9999.0, 99999.0), (-1.0, -9.0, -99.0, -999.0, 
 
 def with_ranges(record: ColumnRecord, numbers: Numbers) -> ColumnRecord:
     """A number's record with what its training values say of the next patient's. A declared range stays."""
-    body = _body(numbers)
+    body = _body(record.name, numbers)
     plausible, usual = _ranges(record.name, body)
     if record.plausible and usual:
         usual = max(usual[0], record.plausible[0]), min(usual[1], record.plausible[1])
@@ -44,7 +44,7 @@ def ranges_of(name: str, numbers: Numbers) -> tuple[Bounds | None, Bounds | None
 
     Wrong values among `numbers` do not move them. Both are rounded outward, so that neither gives a patient's value.
     """
-    return _ranges(name, _body(numbers))
+    return _ranges(name, _body(name, numbers))
 
 
 def suspect_codes(name: str, plausible: Bounds | None, low: float, high: float) -> tuple[float, ...]:
@@ -55,13 +55,15 @@ def suspect_codes(name: str, plausible: Bounds | None, low: float, high: float) 
     return tuple(code for code in codes if least <= code <= most)
 
 
-def _body(numbers: Numbers) -> Numbers:
+def _body(name: str, numbers: Numbers) -> Numbers:
     """The known values in rising order, without the wrong ones if there are enough to tell."""
     ordered = np.sort(_sampled(numbers))
     ordered = ordered[: ordered.searchsorted(np.inf)]
     if len(ordered) < _FEWEST:
         return ordered
     low, high = usual_ends(ordered)
+    if high < ordered[-1]:
+        high = end_of_tail(ordered[~np.isin(ordered, missing_codes(ordered))], high, is_long=measure_of(name).soars)
     return ordered[ordered.searchsorted(low) : ordered.searchsorted(high, "right")]
 
 
@@ -77,6 +79,8 @@ def _ranges(name: str, body: Numbers) -> tuple[Bounds | None, Bounds | None]:
         least, most = 0.0 if "years" in measure.units else least, min(most, limits[1])
     elif low >= 0 and may_be_negative(name):
         least = -most
+    elif low >= 0 and measure.soars:
+        least, most = min(least, max(0.0, _lowest_near_zero(body))), _two_digits(1000 * high, math.ceil)
     elif low >= 0 and not measure.words:
         least = min(least, _lowest_near_zero(body))
     tail = len(body) // 40

@@ -9,14 +9,15 @@ from plaindx.cohort.audit.codes import is_an_amount, plain_levels
 from plaindx.cohort.audit.entry import AuditEntry, Remedy
 from plaindx.cohort.audit.headings import Heading, heading_of, words_of
 from plaindx.cohort.columns import Category, Column, Number, Numbers
-from plaindx.schema.extremes import CUSTOMARY_CODES, have_usual_ends, missing_codes, usual_ends
+from plaindx.schema.extremes import CUSTOMARY_CODES, end_of_tail, have_usual_ends, missing_codes, usual_ends
+from plaindx.schema.measures import measure_of
 from plaindx.schema.ranges import ranges_of
 from plaindx.schema.record import Bounds
 
 _OLDEST = 122
 _MOST_SHOWN = 3
 _FEWEST_VALUES = 8  # A group with fewer may be a limit of detection, or the steps of a dose.
-_LONGEST_SHOWN = 10_000  # A longer number may be an identifier or a date that was typed into the wrong cell.
+_LONGEST_SHOWN = 10_000  # A longer number, unless it is round, may be an id or a date in the wrong cell.
 
 
 def plain_columns(columns: Sequence[Column]) -> set[Column]:
@@ -50,7 +51,9 @@ def odd_values(column: Column, *, has_range: bool = False) -> tuple[list[AuditEn
     low, high = _without_impossible_ages(name, ordered, *usual_ends(ordered))
     start, stop = ordered.searchsorted(low), ordered.searchsorted(high, "right")
     if len(far := np.append(ordered[:start], ordered[stop:])):
-        least, most = ranges_of(name, ordered[start:stop])[0] or (low, high)
+        is_age = heading_of(name) is Heading.AGE  # Children's ages have a long tail, yet 140 is none of them.
+        last = high if is_age else end_of_tail(ordered, high, is_long=measure_of(name).soars)
+        least, most = ranges_of(name, ordered[start : ordered.searchsorted(last, "right")])[0] or (low, last)
         is_impossible = ((far < least) | (far > most)) & (far != 0) & isinstance(column, Number)
         if is_impossible.any():
             believed = (least, most)
@@ -124,5 +127,7 @@ def _as_missing(values: Iterable[float], name: str) -> Remedy:
 
 
 def _shown(values: Numbers) -> tuple[float, ...]:
-    is_short = (np.abs(values) < _LONGEST_SHOWN) & (values == values.round(3))
-    return tuple(np.unique(values[is_short])[:_MOST_SHOWN].tolist())
+    """Up to three that identify nobody: the lowest two, and the highest."""
+    is_short = ((np.abs(values) < _LONGEST_SHOWN) & (values == values.round(3))) | (values % _LONGEST_SHOWN == 0)
+    shown = np.unique(values[is_short]).tolist()
+    return (*shown[:-1][: _MOST_SHOWN - 1], *shown[-1:])
