@@ -33,6 +33,7 @@ def normal(middle, spread, n=400):
         ("x", normal(0, 3), [-99, -99, 999]),
         ("glucose", normal(110, 15), [-9, 0, 0]),
         ("Cholesterol (mg/dL)", normal(240, 40), [0] * 150),
+        ("Kreatinin", normal(90, 15), [0] * 40),
         ("age at menopause", normal(50, 4), [0] * 150),
     ],
 )
@@ -87,6 +88,9 @@ def test_the_zeros_of_cardiac_arrest_are_true():
         (["live birth", "lost", "terminated"], 3),
         (["cured", "failed", "died", "lost to follow-up"], 4),
         (["alive", "dead", "LTFU"], 2),
+        (["benign", "malignant", "awaiting", "histology pending"], 2),
+        (["home", "died", "awaiting transplant"], 3),
+        (["PE", "no PE", "non-diagnostic"], 2),
     ],
 )
 def test_only_an_unknown_outcome_is_dropped(classes, n_kept):

@@ -118,3 +118,14 @@ def test_times_and_later_events_are_told_by_their_values():
 def test_a_finding_with_a_name_is_not_judged_by_its_shape(name):
     table = followed_up()[0].rename({"T2": name})
     assert name in prepare(table, Study().updated(target="died")).predictors
+
+
+@pytest.mark.parametrize("name", ["Anticoagulated", "Procedure", "antibiotics started"])
+def test_a_treatment_that_goes_with_the_diagnosis_is_doubted(name):
+    assert doubted_columns(audited(with_columns(TABLE, **{name: OFTEN})).findings, "ill") == [name]
+
+
+def test_a_column_that_nearly_matches_a_rare_outcome_is_doubted():
+    ill = np.arange(600) < 90
+    drug = ill ^ (np.arange(600) % 18 == 0)  # Given to 94% of the ill, and to 6% of the others.
+    assert doubted_columns(audited(with_columns(patients(600), ill=ill, x=drug)).findings, "ill") == ["x"]

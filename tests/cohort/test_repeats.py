@@ -22,6 +22,7 @@ def groups(prepared):
         ("patient_id", PAIRS * 7),
         ("mrn", PAIRS + 2**60),
         ("key", [f"P{k:03}" for k in PAIRS]),
+        ("Ref", [f"{k}/21" for k in PAIRS]),
         ("full_name", [f"Person {k}" for k in PAIRS]),
     ],
 )

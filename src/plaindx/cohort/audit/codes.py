@@ -17,16 +17,18 @@ _NINES = (99, 99.9, 999, 999.9, 9999)
 _MANY_VALUES = 10
 _FEWEST_IN_A_PILE = 6
 _LAST_ROWS = 10
+_REPORT = "(results?|histology|pathology|biopsy)"
 _NO_OUTCOME = re.compile(
-    r"(results? )?(pending|awaited)|awaiting results?|tbd|no (data|result)"
+    rf"({_REPORT} )?(pending|awaited)|(awaiting|pending)( {_REPORT})?|tbd|no (data|result)"
     r"|not.(done|tested|performed|assessed|evaluated|evaluable|collected|reported)"
 )
-_LOST = re.compile(r"ltfu|lost.to.(follow.?up|fu)")
+_UNSETTLED = re.compile(r"ltfu|lost.to.(follow.?up|fu)|non.?diagnostic|inconclusive|uninterpretable")
 _PRESSURES = word_set("bp trestbps dbp diastolic pressure")
 _NEVER_ZERO = _PRESSURES | word_set(
     "chol cholesterol ldl hdl trig triglycerides glucose glu gluc hba sodium na potassium chloride creatinine creat "
     "urea bun albumin hb hgb haemoglobin hemoglobin hct haematocrit hematocrit platelets platelet plt ph inr bmi "
-    "weight wt height ht waist skin skinfold temp temperature ef lvef"
+    "weight wt height ht waist skin skinfold temp temperature ef lvef fibrinogen calcium magnesium phosphate "
+    "bicarbonate urate osmolality ldh alp aptt mcv mch mchc rdw rbc fev fvc"
 )
 # Words that leave such a measurement what it is. With any other, as in "weight loss", zero may be true.
 _QUALIFIERS = word_set(
@@ -66,13 +68,14 @@ def codes_in(columns: Iterable[Column]) -> list[AuditEntry]:
 def unknown_outcomes(target: Column) -> list[AuditEntry]:
     """An entry if some classes of the target only say that the outcome is not known, with them as its `levels`.
 
-    "Lost to follow-up" does so only beside two classes. Among more, as for tuberculosis, it is an outcome of its own.
+    "Lost to follow-up" and "inconclusive" do so only beside two classes. Among more, as for tuberculosis, each is an
+    outcome of its own.
     """
     if not isinstance(target, Category):
         return []
     counts = {str(level): count for level, count in zip(target.levels, target.counts().tolist(), strict=True) if count}
     words = tuple(level for level in counts if _NO_OUTCOME.fullmatch(level_key(level)))
-    lost = tuple(level for level in counts if _LOST.fullmatch(level_key(level)))
+    lost = tuple(level for level in counts if _UNSETTLED.fullmatch(level_key(level)))
     words += lost if len(counts) - len(words) - len(lost) == 2 else ()
     if not words or len(counts) - len(words) < 2:
         return []

@@ -44,6 +44,12 @@ _TRANSLATIONS = {
     "admitted": "aufnahme ingreso ricovero opname поступления 入院",
     "charges": "kosten coste costo coût custo стоимость 费用",
     "therapy": "therapie behandlung tratamiento traitement tratamento terapia лечение 治疗",
+    "weight": "gewicht körpergewicht peso poids waga вес 体重",
+    "height": "körpergröße talla altura estatura wzrost рост 身高 身長",
+    "cholesterol": "cholesterin colesterol cholestérol colesterolo холестерин",
+    "glucose": "glukose blutzucker glucosa glucemia glicemia glycémie глюкоза",
+    "creatinine": "kreatinin creatinina créatinine креатинин",
+    "haemoglobin": "hämoglobin hemoglobina hémoglobine emoglobina гемоглобин",
     "prior": "früher vorher previo previa antecedente antecedentes antécédent antécédents anamnese анамнез 既往",
     "family": "familiar familial familiale familiäre 家族",
 }

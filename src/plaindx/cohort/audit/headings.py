@@ -147,7 +147,7 @@ def _kind_of_key(words: set[str]) -> Heading:
         return Heading.ID if rest & _PAPERS else Heading.NUMBERED
     if len(words) == 1 and words <= _PERSON - word_set("child pt"):  # PT is a clotting time.
         return Heading.PATIENT_ID
-    return Heading.NUMBERED if words in ({"case"}, {"record"}, {"row"}) else Heading.OTHER
+    return Heading.NUMBERED if words in ({"case"}, {"record"}, {"row"}, {"ref"}) else Heading.OTHER
 
 
 def patient_rank(name: str) -> int:

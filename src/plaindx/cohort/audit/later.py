@@ -20,8 +20,13 @@ _STAY = word_set("stay slos charges cost costs totcst totmcst discharged disposi
 _WITH_LOS = _TIME | word_set("los icu hospital hosp total ed")  # Among other words, "los" is Spanish.
 _WITH_DISCHARGE = _TIME | word_set("status destination location to at on home diagnosis")  # Else it may be a symptom.
 _AFTERWARDS = word_set("postop postoperative followup complication complications autopsy dnr")
-_CARE = word_set("treatment therapy management surgery operation operated histology pathology severity discharge")
-_FILLERS = word_set("group type of kind given received performed done result binar binary final surgical")
+_CARE = word_set(
+    "treatment treated therapy management surgery operation operated histology pathology severity discharge "
+    "anticoagulated anticoagulation antibiotics thrombolysis thrombolysed transfusion transfused procedure intervention"
+)
+_FILLERS = word_set(
+    "group type of kind given received started prescribed performed done result binar binary final surgical"
+)
 # With one of these, the heading speaks of the past, of someone else, of a forecast or of something else altogether.
 _NOT_LATER = word_set(
     "prior previous past history hx fh family mother father parent parents sibling spouse pre preop before baseline "

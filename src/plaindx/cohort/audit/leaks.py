@@ -201,7 +201,9 @@ class _Suspect(NamedTuple):
         pure = (groups >= _GIVES_AWAY * groups.sum(axis=0)) & (shares[::-1] <= 0.02)
         least = _SETTLED if self.y.max() == 1 else _GIVES_AWAY  # Of many classes, one often has a sign of its own.
         settles_many = self._stands_out(groups, (shares * pure).max(axis=0), least, log_rules)
-        return Sign.NEAR if settles_many or overall >= _NEARLY or where_known >= _GIVES_AWAY else None
+        # Lambda is harder to reach the rarer a class is. Youden's index equals it where two classes are equally common.
+        divides = self.y.max() == 1 and self._stands_out(groups, np.abs(shares[0] - shares[1]), _NEARLY, log_rules)
+        return Sign.NEAR if settles_many or divides or overall >= _NEARLY or where_known >= _GIVES_AWAY else None
 
     def _is_told_by_record(self, known: Any) -> bool:
         """Being recorded matches the outcome, or happens to most of one class and to almost nobody else."""
