@@ -80,3 +80,8 @@ def test_a_coarsened_estimate_gets_no_third_place():
 
 def test_a_rare_share_keeps_a_digit():
     assert formats.interval(Estimate(0.0032, 0.0021, 0.0049), formats.percent) == "0.3% (95% CI 0.2% to 0.5%)"
+
+
+def test_a_heading_gives_its_unit_once():
+    names = Names(units={"SpO2 (%)": "%", "Weight kg": "kg", "Drug": "g"})
+    assert list(map(names.heading, names.units)) == ["SpO2 (%)", "Weight kg", "Drug, g"]

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from plaindx.analysis.rules import analyze_rules
+from plaindx.cohort.audit.entry import AuditEntry, Remedy
 from plaindx.document.blocks import Interactive, Paragraph, Section, Table, Tiles, plain, walk
 from plaindx.document.build import document_of
 from plaindx.document.paper_card import card_page
@@ -240,3 +241,11 @@ def test_a_case_control_sample_gives_no_figure_that_reads_as_a_risk():
     results = analyze_rules(cohorts.patients(), cohorts.study(columns={cohorts.TARGET: {"prevalence": 0.02}}))
     search = first(results, Interactive)
     assert all("in this sample" in plain(row["cells"][3]) for row in search.data["rows"])
+
+
+def test_a_zero_that_may_mean_not_measured_is_a_risk_until_a_range_allows_it(analysis):
+    doubted = replace(analysis, audit=[AuditEntry("missing code", "warning", ("chol",), count=40, values=(0.0,))])
+    assert "may mean “not measured”: 0 in Cholesterol." in risks(doubted)["Missing data"]
+    assert not risks(doubted)["Missing data"].startswith("low concern")
+    settled = replace(doubted, study=Remedy("range", (0, 900), ("chol",)).applied(analysis.study))
+    assert risks(settled)["Missing data"] == risks(analysis)["Missing data"]

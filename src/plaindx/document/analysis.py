@@ -96,7 +96,8 @@ def _risks(results: Results, tasks: list[Task], first: Task | None) -> Iterator[
     yield risks.doubt_risk(results.audit, [target.name for target in results.targets], doubts, names_of(results))
     task = first or tasks[0]
     unknown = ratio(task.target.table_one.missing, results.n_patients)
-    yield risks.missing_risk(task.stage.completeness * task.predicts, unknown if known(unknown) else None)
+    missing = risks.missing_risk(task.stage.completeness * task.predicts, unknown if known(unknown) else None)
+    yield risks.with_suspect_codes(missing, results.audit, names_of(results))
     yield _elsewhere(results)
 
 

@@ -159,6 +159,6 @@ def _entry(place: int, field: Field, names: Names) -> Entry:
         hints.append(f"Work it out first: {signs(record.formula)}" + f", with {', '.join(parts)}" * bool(parts))
     if field.blank_counts and field.is_number:
         hints.append("Blank counts as not measured")
-    label = names.column(record.name) + (f", {unit}" if unit and field.is_number else "")
+    label = names.heading(record.name, unit) if field.is_number else names.column(record.name)
     may_be_negative = (record.usual or record.plausible or (0,))[0] < 0
     return Entry(place, label, hints, choices, "not measured" if field.blank_counts else "not known", may_be_negative)

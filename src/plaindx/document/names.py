@@ -41,9 +41,10 @@ class Names:
         """Its unit, or ""."""
         return self.study.column(column).unit or self.units.get(column) or ""
 
-    def heading(self, column: str) -> str:
-        """`Age, years`: for a row or an axis whose figures carry no unit."""
-        return ", ".join(filter(None, (self.column(column), self.unit(column))))
+    def heading(self, column: str, unit: str | None = None) -> str:
+        """`Age, years`: for a row or an axis whose figures carry no unit. `unit` stands in for the column's own."""
+        name, unit = self.column(column), unit or self.unit(column)
+        return name if not unit or name.endswith((f"({unit})", f"[{unit}]", f" {unit}")) else f"{name}, {unit}"
 
     def level(self, column: str, level: Level) -> str:
         """`female` for the code 2, `yes` for a true condition, and `≥ 50` for the class `>= 50`."""

@@ -7,7 +7,7 @@ from plaindx.cohort.audit.entry import AuditEntry, doubted_columns
 from plaindx.document import sources
 from plaindx.document.audit import advice_text
 from plaindx.document.blocks import Link, Paragraph, Section, Tag, Terms, Text, Tone, joined, quiet
-from plaindx.document.formats import count, known, listed, percent, plural, ratio
+from plaindx.document.formats import count, known, listed, measured, percent, plural, ratio
 from plaindx.document.frame import cohort_size
 from plaindx.document.names import Names
 from plaindx.results.groups import Subgroup
@@ -132,6 +132,26 @@ def missing_risk(completeness: Sequence[Subgroup], without_outcome: float | None
             gaps[f"{'No patient lacked any' if incomplete == 0 else who} of the model’s findings."] = share
     advice = "Say why they are missing. The model may do worse where they are missing for other reasons."
     return gaps_risk(gaps, without_outcome, advice)
+
+
+def with_suspect_codes(missing: Risk, audit: Sequence[AuditEntry], names: Names) -> Risk:
+    """The risk from missing data, raised where a value that may mean "not measured" was counted as a true one.
+
+    A `range` for the column settles that it is true.
+    """
+    aside = {column for entry in audit if entry.level == "set aside" for column in entry.columns}
+    codes = [
+        f"{listed(list(map(measured, entry.values)))} in {names.column(column)}"
+        for entry in audit
+        if entry.kind == "missing code"
+        and not ((column := entry.columns[0]) in aside or names.study.column(column).range)
+    ]
+    if not codes:
+        return missing
+    found = f"Some values were counted as true, but may mean “not measured”: {listed(codes)}."
+    advice = "Have them read as missing, or give the column a range that includes them."
+    concern: Tone = "bad" if missing.concern == "bad" else "caution"
+    return Risk(missing.name, concern, f"{missing.found} {found}", f"{missing.advice} {advice}".strip())
 
 
 def gaps_risk(gaps: dict[str, float], without_outcome: float | None, advice: str) -> Risk:
