@@ -36,7 +36,7 @@ def test_every_kind_has_words_and_advice_names_the_study(kind):
     ],
 )
 def test_a_remedy_settles_its_entry(table):
-    entries = [entry for entry in prepare(table, STUDY).findings if entry.remedies and entry.kind != "constant"]
+    entries = [entry for entry in prepare(table, STUDY).findings if entry.remedies]
     assert len(entries) > 1
     for entry in entries:
         assert remedy_label(entry.remedies[0])

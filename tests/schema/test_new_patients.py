@@ -303,3 +303,17 @@ def test_a_validation_finds_its_columns_in_any_case(tmp_path):
     (tmp_path / "a.csv").write_text("AGE,Diab\n36 months,Y\n54,no\n")
     frame = source_of(tmp_path / "a.csv", Study(), raw=SCHEMA.records).frame
     assert frame.data.to_dict(as_series=False) == {"age": ["36 months", "54"], "diab": ["Y", "no"]}
+
+
+@pytest.mark.parametrize(("tick", "written"), [("x", ["x", "Yes", "no", "-", None]), (1, [1, 1, 0, 0, None])])
+def test_a_written_no_is_no_tick(tick, written):
+    rng = np.random.default_rng(0)
+    ticked = rng.random(300) < 0.3
+    table = pl.DataFrame(
+        {"cough": [tick if own else None for own in ticked], "y": rng.logistic(size=300) < 3 * ticked - 1}
+    )
+    study = dx.Study(
+        columns={"cough": {"missing_as_value": True}}, design={"folds": 3, "repeats": 1}, models={"compare": ["card"]}
+    )
+    risks = dx.analyze(table, study, target="y").recommended().predict_proba(pl.DataFrame({"cough": written}))[:, 1]
+    assert risks[0] == risks[1] > risks[2] == risks[3] == risks[4]

@@ -151,14 +151,14 @@ def _entry(place: int, field: Field, names: Names) -> Entry:
     record, choices = field.record, None
     unit, hints = names.unit(record.name) or record.unit, []
     if not field.is_number:
-        choices = [names.level(record.name, level) for level in record.levels] or ["measured"]
+        choices = [names.level(record.name, level) for level in record.levels] or list(field.statuses[1:])
     elif record.usual:
         hints.append(f"Usually {_span(record.usual)}")
     if record.formula:
         parts = [f"{own} in {its}" for own in record.inputs if own != record.name and (its := names.unit(own))]
         hints.append(f"Work it out first: {signs(record.formula)}" + f", with {', '.join(parts)}" * bool(parts))
-    if field.blank_counts and field.is_number:
+    if field.statuses and field.is_number:
         hints.append("Blank counts as not measured")
     label = names.heading(record.name, unit) if field.is_number else names.column(record.name)
     may_be_negative = (record.usual or record.plausible or (0,))[0] < 0
-    return Entry(place, label, hints, choices, "not measured" if field.blank_counts else "not known", may_be_negative)
+    return Entry(place, label, hints, choices, field.statuses[0] if field.statuses else "not known", may_be_negative)

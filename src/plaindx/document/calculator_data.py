@@ -24,14 +24,14 @@ class Field:
         record: It has the levels of all those models, and believes only the numbers that all of them do.
         stage: The place of the stage at which it becomes known.
         is_number: Whether some model needs its value as a number.
-        blank_counts: Whether, to some model, not having been measured is itself a finding.
+        statuses: What a blank and a filled cell are called, if to some model being blank is itself a finding.
         cost: What measuring it costs, if the study says.
     """
 
     record: ColumnRecord
     stage: int
     is_number: bool
-    blank_counts: bool
+    statuses: tuple[str, ...]
     cost: float | None
 
     @classmethod
@@ -46,7 +46,8 @@ class Field:
             plausible=(max(low for low, _ in bounds), min(high for _, high in bounds)) if bounds else None,
         )
         is_number = any(feature.cuts is not None for feature in features)
-        return cls(record, stage, is_number, any(f.recorded for f in features), models[0].study.column(column).cost)
+        statuses = next((tuple(map(str, feature.levels)) for feature in features if feature.recorded), ())
+        return cls(record, stage, is_number, statuses, models[0].study.column(column).cost)
 
 
 def model_data(predictor: Predictor, fields: Sequence[Field], names: Names) -> dict[str, Any]:

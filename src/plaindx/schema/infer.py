@@ -1,6 +1,6 @@
 """Deciding what the columns of a training table mean: each one's kind, levels, unit and values."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from plaindx.errors import PlaindxError
-from plaindx.levels import Level, level_key, level_text, match_levels, number_text
+from plaindx.levels import Level, answers_among, level_key, level_text, match_levels, number_text
 from plaindx.reading.distinct import Distinct, Hints
 from plaindx.reading.levels import meanings_of
 from plaindx.reading.notes import Note
@@ -24,6 +24,7 @@ _MISSING_CODES = "the study's missing codes were read as missing"
 _MOST_CODES = 5  # Whole numbers with so few values are codes, such as a pain type from 1 to 4.
 _MOST_CLASS_CODES = 20
 _NOTHING = Declared()
+_SAYS_NO = answers_among(["yes", "no"]) | dict.fromkeys(("x", "+", "✓", "✔"), 0) | {"-": 1}
 
 
 class Inferred(NamedTuple):
@@ -51,6 +52,11 @@ def numeric_codes(missing: Iterable[Level]) -> list[float]:
     return [float(key) for key in map(level_key, missing) if _is_number(key)]
 
 
+def is_tick_box(levels: Sequence[Level]) -> bool:
+    """Whether a column with these levels holds only a mark for yes, such as `x` or 1, so that a blank may mean no."""
+    return len(levels) == 1 and _SAYS_NO.get(level_key(levels[0])) == 0
+
+
 class _Inference:
     def __init__(self, frame: Frame, name: str, study: Study, guess: bool) -> None:
         self.frame, self.name, self.study, self.guess = frame, name, study, guess
@@ -72,6 +78,9 @@ class _Inference:
         if isinstance(typed, Measured):
             return Inferred(self._record("number", plausible=self.settings.range), typed, self.notes)
         typed = self._in_declared_order(self._named(typed))
+        if self.settings.missing_as_value and is_tick_box(typed.values):
+            # The finding is that the cell is filled. Another table may write "no" where this one leaves it blank.
+            self.missing = tuple(dict.fromkeys((*self.missing, *(word for word, no in _SAYS_NO.items() if no))))
         return Inferred(self._record("category", levels=tuple(typed.values), codes=self.codes), typed, self.notes)
 
     def _record(self, kind: Kind, **known: Any) -> ColumnRecord:

@@ -148,6 +148,8 @@ class PredictorAudit:
         if reason == "date" and any(name in record.inputs for record in self._table.schema):
             return  # It is used already, in the way that the entry would advise.
         source = self._table.source(name)
+        if reason == "constant" and source == name and self._study.column(name).missing_as_value:
+            return  # Whether it is filled in is a finding of its own, and has its own entry if that is constant too.
         remedies = (Remedy("role", "predictor", (source,)),) * (reason not in _NO_WAY_BACK)
         if reason == "constant":
             remedies = (Remedy("missing_as_value", True, (source,)),) * (source == name)
