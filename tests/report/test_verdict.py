@@ -249,3 +249,10 @@ def test_a_zero_that_may_mean_not_measured_is_a_risk_until_a_range_allows_it(ana
     assert not risks(doubted)["Missing data"].startswith("low concern")
     settled = replace(doubted, study=Remedy("range", (0, 900), ("chol",)).applied(analysis.study))
     assert risks(settled)["Missing data"] == risks(analysis)["Missing data"]
+
+
+def test_a_better_model_of_several_sizes_is_named_once(analysis):
+    sizes = [score.model for score in last(analysis).comparison if score.title == "points score"]
+    assert len(sizes) > 1
+    text = said(changed(analysis, better=[Rival(size, "auc", LEAD) for size in sizes]))
+    assert "One model did clearly better: the points score, by 0.04 of AUC." in text

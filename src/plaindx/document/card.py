@@ -85,9 +85,9 @@ def card_sections(task: Task, card: CardResult, style: Fold) -> Iterator[Section
 
 
 def card_rule(card: CardResult) -> str:
-    """`calling a case from 6 points (a risk of 50%)`."""
+    """`calling a case from 6 points (a risk of 50% or more)`."""
     total = plural(card.threshold_total, "point") if known(card.threshold_total) else "its threshold"
-    return f"calling a case from {total} (a risk of {threshold_text(card.threshold)})"
+    return f"calling a case from {total} (a risk of {threshold_text(card.threshold)} or more)"
 
 
 def _whole(task: Task) -> list[Block]:

@@ -112,14 +112,14 @@ def model_in_use(task: Task) -> str:
 
 
 def threshold_rule(task: Task) -> str:
-    """`from 5 points (a risk of 50%)`, or `from a risk of 12% (the prevalence, since one class is rare)`."""
+    """`from 5 points (a risk of 50% or more)`, or `from a risk of 12% (the prevalence, since one class is rare)`."""
     card, threshold = task.stage.card, task.stage.threshold
     rule = f"a risk of {threshold_text(threshold)}" if known(threshold) else "its threshold"
     why = _why_that_threshold(task.target.policy)
     if card and task.card_is_chosen and known(card.threshold_total) and not _differs_by_hand(task):
         rule, why = (
             plural(card.threshold_total, "point"),
-            ", ".join(filter(None, (f"a risk of {threshold_text(card.threshold)}", why))),
+            ", ".join(filter(None, (f"a risk of {threshold_text(card.threshold)} or more", why))),
         )
     return f"from {rule}" + f" ({why})" * bool(why)
 
@@ -252,17 +252,19 @@ def _card(task: Task) -> Iterator[str]:
 
 
 def _better(task: Task) -> Iterator[str]:
-    rivals = []
-    for rival in task.stage.better[:3]:
+    """Up to three kinds of model. Of one that was built in several sizes, only the best is named."""
+    rivals: dict[str, str] = {}
+    for rival in task.stage.better:
         lead = rival.lead and rival.lead.estimate
         by = f"{decimal(lead.value)} of AUC" if lead else ""
         if lead and rival.measure != "auc":
             by = f"{decimal(100 * lead.value, 1)} percentage points of {rival.measure}"
-        rivals.append(f"the {task.stage.score(rival.model).title}" + f", by {by}" * bool(by))
+        title = task.stage.score(rival.model).title
+        rivals.setdefault(title, f"the {title}" + f", by {by}" * bool(by))
     if rivals:
         yield (
-            f"{'One model did' if len(task.stage.better) == 1 else 'Other models did'} clearly better: "
-            f"{'; '.join(rivals)}."
+            f"{'One model did' if len(rivals) == 1 else 'Other models did'} clearly better: "
+            f"{'; '.join([*rivals.values()][:3])}."
         )
 
 
