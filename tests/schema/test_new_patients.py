@@ -315,5 +315,7 @@ def test_a_written_no_is_no_tick(tick, written):
     study = dx.Study(
         columns={"cough": {"missing_as_value": True}}, design={"folds": 3, "repeats": 1}, models={"compare": ["card"]}
     )
-    risks = dx.analyze(table, study, target="y").recommended().predict_proba(pl.DataFrame({"cough": written}))[:, 1]
+    model = dx.analyze(table, study, target="y").recommended()
+    assert "cough = yes" in model.describe()
+    risks = model.predict_proba(pl.DataFrame({"cough": written}))[:, 1]
     assert risks[0] == risks[1] > risks[2] == risks[3] == risks[4]

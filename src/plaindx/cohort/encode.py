@@ -11,11 +11,13 @@ from plaindx.cohort.columns import Category, Column, Number, Numbers
 from plaindx.cohort.feature import Feature, status_name
 from plaindx.counting.tasks import run, workers
 from plaindx.errors import PlaindxError
+from plaindx.levels import Level
 from plaindx.reading.notes import Note
 from plaindx.schema.apply import Applied, apply
 from plaindx.schema.derive import with_formulas
 from plaindx.schema.frames import Coded, Frame, Measured
 from plaindx.schema.infer import infer as infer_column
+from plaindx.schema.infer import is_tick_box
 from plaindx.schema.measures import measure_of
 from plaindx.schema.ranges import suspect_codes, with_ranges
 from plaindx.schema.record import ColumnRecord, Schema
@@ -52,7 +54,9 @@ def encode(data: Any, study: Study | None = None, names: Iterable[str] | None = 
                     raise PlaindxError(
                         f"missing_as_value adds a column {status_name(column.name)!r}. Rename the one so named."
                     )
-                columns[status_name(column.name)] = _was_measured(column.name, column.known)
+                is_ticked = isinstance(column, Category) and is_tick_box(column.levels)
+                levels = ("no", "yes") if is_ticked else (NOT_MEASURED, MEASURED)
+                columns[status_name(column.name)] = _was_measured(column.name, column.known, levels)
     schema = Schema({record.name: record for record, _, _ in encoded} | frame.inputs)
     return Cohort(columns, frame.n_rows, notes=tuple(note for *_, notes in encoded for note in notes), schema=schema)
 
@@ -84,8 +88,8 @@ def _numbers(job: _Job, name: str) -> Numbers:
     return values.numbers
 
 
-def _was_measured(name: str, known: Any) -> Category:
-    return Category(status_name(name), known.astype(np.uint8) + 1, (NOT_MEASURED, MEASURED), recorded=name)
+def _was_measured(name: str, known: Any, levels: tuple[Level, ...]) -> Category:
+    return Category(status_name(name), known.astype(np.uint8) + 1, levels, recorded=name)
 
 
 def schema_for(cohort: Cohort, features: Sequence[Feature]) -> Schema:
@@ -148,6 +152,6 @@ def new_patients(
             column = Category(name, values.codes, tuple(values.values))
         if feature.recorded:  # A level that the model does not know was measured all the same.
             is_other = isinstance(column, Category) and applied.doubted.get(name, False)
-            column = _was_measured(name, column.known | is_other)
+            column = _was_measured(name, column.known | is_other, feature.levels)
         columns[feature.name] = column
     return Cohort(columns, applied.n_rows, schema=schema), applied
