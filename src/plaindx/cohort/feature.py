@@ -54,7 +54,7 @@ class Feature:
             name, levels, recorded = str(data["name"]), tuple(data["levels"]), data["recorded"]
             if not all(isinstance(level, Level) for level in levels):
                 raise ValueError(f"a level of {name!r} is neither text nor a number")
-            if recorded is not None and name != status_name(recorded):
+            if recorded is not None and (name != status_name(recorded) or len(levels) != 2):
                 raise ValueError(f"{name!r} is not the status of {recorded!r}")
             return cls(name, levels, recorded=recorded)
         cuts = tuple(map(float, data["cuts"]))
