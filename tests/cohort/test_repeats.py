@@ -107,6 +107,20 @@ def test_namesakes_and_placeholders_are_different_patients():
         assert audited(with_columns(TABLE, mrn=rng.permutation(mrn))).n_patients == 300
 
 
+def test_namesakes_are_different_patients_although_they_share_their_sex_and_generation():
+    rng = np.random.default_rng(0)
+    name = rng.integers(0, 150, 300)
+    age = (rng.uniform(30, 80, 150)[name] + rng.normal(0, 8, 300)).round()
+    table = with_columns(TABLE, first_name=[f"Name {k}" for k in name], age=age, ill=name % 2)
+    assert audited(table).n_patients == 300
+
+
+def test_two_patients_with_one_surname_keep_their_own_visits():
+    who = np.arange(300) // 3
+    surnames = [f"Name {k % 90}" for k in who]
+    assert audited(with_columns(TABLE[who].drop("weight"), surname=surnames, marker=TABLE["marker"])).n_patients == 100
+
+
 @pytest.mark.parametrize("form", ["{}/{}", "{}:{}"])
 def test_patients_with_the_same_blood_pressure_are_not_one(form):
     rng = np.random.default_rng(0)

@@ -160,6 +160,11 @@ def patient_rank(name: str) -> int:
     return 0 if words & _NOT_PATIENTS else 3 if heading is Heading.ID and words & _PERSON else 1
 
 
+def is_part_of_a_name(name: str) -> bool:
+    """Whether the column holds first names, surnames or the like, which different patients share."""
+    return heading_of(name) is Heading.NAME and not patient_rank(name)
+
+
 def names_staff(name: str) -> bool:
     """Whether the column may say who saw or sent the patient, as `Resident` or `Seen_by` do."""
     return any(word in _MAYBE_STAFF or word.endswith(("ologist", "ician")) for word in words_of(name))

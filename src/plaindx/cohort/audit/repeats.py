@@ -10,7 +10,7 @@ import numpy as np
 from plaindx.cohort.audit.agreement import Evidence, Witnesses
 from plaindx.cohort.audit.copies import RowHashes, copied_rows
 from plaindx.cohort.audit.entry import AuditEntry, Kind, Remedy, Severity, Unusable
-from plaindx.cohort.audit.headings import Heading, heading_of, names_a_site, patient_rank, words_of
+from plaindx.cohort.audit.headings import Heading, heading_of, is_part_of_a_name, names_a_site, patient_rank, words_of
 from plaindx.cohort.audit.screen import looks_like, unusable
 from plaindx.cohort.audit.visits import Visits, keys_of, visits_by_content, visits_by_id
 from plaindx.cohort.cohort import Cohort
@@ -233,6 +233,8 @@ class _Search:
         """Text or whole numbers that the study does not use, under a heading that does not name a measurement."""
         for name in self._witnesses.names:
             if name not in self.reasons or self.study.column(name).role not in (None, "ignore"):
+                continue
+            if is_part_of_a_name(name):  # Namesakes tend to share their sex and their generation.
                 continue
             is_measured = self.reasons[name] == "date" or heading_of(name) in (Heading.AGE, Heading.MEASURE)
             if self._is_key(name) or (not is_measured and _is_whole(self.first_rows[name])):
