@@ -18,7 +18,7 @@ _SMALL_FILE = 8_000_000  # Bytes.
 
 
 def start_spares(data: Path | None) -> None:
-    """Start them for the table in this file, or for a demo. A large table has use for one only to compile."""
+    """Start them for the table in this file, or for a small one. A large table has use for one only to compile."""
 
     def when_compiling() -> None:
         compiling.wait()

@@ -123,7 +123,7 @@ def _begin_import(_: None, module: str) -> None:
     threading.Thread(target=import_module, args=(module,), daemon=True).start()
 
 
-spares = Spares()  # Only the command line starts any.
+spares = Spares()  # Only the command line and the app start any.
 
 
 class _Limited(io.BytesIO):

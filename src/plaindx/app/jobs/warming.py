@@ -1,5 +1,6 @@
 """The first job of each worker: the real work on a small simulated table, while the user is still choosing."""
 
+import gc
 from typing import Any
 
 
@@ -20,8 +21,15 @@ def warm_reading() -> None:
 
 
 def warm_models() -> None:
-    """Compile the kernels, and load what writes a report."""
-    from plaindx.analysis.models import analyze
-    from plaindx.report.html import render
+    """Start the spare processes, compile the kernels, and load what writes a report."""
+    from plaindx.analysis.warming import start_spares
 
-    render(analyze(*_simulated()))
+    start_spares(None)
+    gc.disable()  # Libraries and the compiler make over a million objects, which each collection would visit again.
+    try:
+        from plaindx.analysis.models import analyze
+        from plaindx.report.html import render
+
+        render(analyze(*_simulated()))
+    finally:
+        gc.enable()
