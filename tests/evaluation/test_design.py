@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import plaindx as dx
 from plaindx.export.tables import subgroups_table
+from plaindx.scoring.intervals import wilson
 from tests.cohorts import followed_up, last, quick, ward
 
 
@@ -81,3 +82,16 @@ def test_patients_are_counted_once_however_many_rows_they_have():
     stage = last(dx.analyze(pl.concat([table, table.head(200)]), quick(patient_id="patient")))
     assert stage.metrics.count == stage.completeness[0].count == stage.sample_size.at_hand == 400
     assert sum(row.patients for row in stage.card.cutoffs) == 400
+
+
+@pytest.mark.parametrize(("design", "times"), [({"site": "site"}, 2), ({"folds": 5}, 1.25), ({"repeats": 3}, 1)])
+def test_an_interval_allows_for_the_rows_that_the_tested_models_went_without(design, times):
+    table = ward(400).with_columns(site=pl.int_range(400) % 2, sex=pl.int_range(400) // 200)
+    stage = last(dx.analyze(table, quick(compare=["card"], subgroups="sex", **design)))
+    own, row, zones = stage.metrics.per_class[1], stage.card.cutoffs[3], stage.card.zones
+    by_model = own.sensitivity, own.specificity, own.ppv, zones.sensitivity, row.sensitivity, row.specificity
+    by_outcome = stage.metrics.majority_accuracy, stage.subgroups[0].groups[0].observed, row.observed
+    for shares, factor in ((by_model, times), (by_outcome, 1)):
+        for share in shares:
+            expected = wilson(share.value, 0, share.total / factor)
+            assert (share.low, share.high) == pytest.approx((expected.low, expected.high), abs=5e-4)

@@ -114,6 +114,25 @@ def test_the_interval_of_the_auc_within_sites(n_sites, n, signal):
     assert np.mean(covered) >= 0.9
 
 
+@pytest.mark.parametrize(("n_sites", "n"), [(2, 400), (3, 300), (None, 1100)])
+def test_the_intervals_of_the_saved_cards_rates(n_sites, n):
+    """The default designs that test each patient once."""
+    study = quick(compare=["card"], folds=None, repeats=None, site=n_sites and "site")
+    fresh, covered = ward(30_000, 999, signal=0.6, noise=6), []
+    ill = (fresh["ill"] == "yes").to_numpy()
+    for seed in range(150):
+        table = ward(n, seed, signal=0.6, noise=6)
+        stage = last(dx.analyze(table.with_columns(site=pl.int_range(n) % n_sites) if n_sites else table, study))
+        stated, called = stage.card.metrics.per_class[1], stage.card_model.predict(fresh) == "yes"
+        shares = stated.sensitivity, stated.specificity, stated.ppv, stated.npv
+        truths = called[ill], ~called[~ill], ill[called], ~ill[~called]
+        covered.append([own.low <= truth.mean() <= own.high for own, truth in zip(shares, truths, strict=True)])
+    print(
+        f"\n{n} patients, {n_sites} sites: sensitivity, specificity, PPV, NPV cover {np.mean(covered, axis=0).round(2)}"
+    )
+    assert np.mean(covered, axis=0).min() >= 0.9
+
+
 @pytest.mark.parametrize(("n", "asked"), [(300, 0.8), (600, 0.95)])
 def test_the_sensitivity_that_was_asked(n, asked):
     """One cohort's result scatters by about 0.04, so this takes many runs, and few models to pay for them."""

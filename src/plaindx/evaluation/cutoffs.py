@@ -63,7 +63,7 @@ Sums = list[float]  # Of some answers: the rows, the patients, the weights, and 
 def _sums(answers: Answers, place: Rows, n_places: int) -> Numbers:
     """`Sums` by place and then by class. A row that was tested in several repeats counts once."""
     weights = np.ones(len(place)) if answers.weights is None else answers.weights
-    answers_each = np.bincount(answers.patients)[answers.patients]
+    answers_each = answers.widening * np.bincount(answers.patients)[answers.patients]
     terms = (np.full(len(place), answers.n_rows / len(place)), 1 / answers_each, weights, weights**2 * answers_each)
     cells = 2 * place + answers.y
     return np.stack([np.bincount(cells, term, 2 * n_places).reshape(n_places, 2) for term in terms], axis=-1)

@@ -107,7 +107,8 @@ class Problem:
         """The held-out answers of all the splits, from those of each in turn."""
         y, patients, weights = self._tested
         plan, joined = self.plan, (np.concatenate(proba), np.concatenate(decided))
-        return Answers(y, *joined, plan.rows, patients, plan.split_of_row, plan.design.kind != "sites", weights)
+        alike = plan.design.kind != "sites"
+        return Answers(y, *joined, plan.rows, patients, plan.split_of_row, alike, weights, widening=plan.widening)
 
     @cached_property
     def _tested(self) -> tuple[Classes, Rows, Numbers | None]:

@@ -70,7 +70,7 @@ def _subgroup(name: str, answers: Answers, positive: int | None, least: int) -> 
     group = replace(group, auc=answers.auc(), calibration_slope=calibration_slope(answers))
     if positive is not None:
         answers = answers.of_class(positive)
-        group = replace(group, observed=answers.share(answers.y == 1))
+        group = replace(group, observed=answers.prevalence(1))
     if answers.scores is not None:
         return group
     if positive is not None:

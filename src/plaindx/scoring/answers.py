@@ -30,6 +30,8 @@ class Answers:
         groups_alike: Whether the groups are random parts of one population, as folds are and hospitals are not.
         weights: How much it counts, where the rows are no fair sample. None if all count the same.
         scores: For an existing score that is no probability, its value, which rises with the risk of class 1.
+        widening: How many times the variance of every figure but the AUC is raised, where the answers come from other
+            models than the one that the figure is stated of. See `Plan.widening`.
     """
 
     y: Classes
@@ -41,6 +43,7 @@ class Answers:
     groups_alike: bool = True
     weights: Numbers | None = None
     scores: Numbers | None = None
+    widening: float = 1.0
 
     @classmethod
     def once(
@@ -85,7 +88,7 @@ class Answers:
         is_risk = bool(((scores >= 0) & (scores <= 1)).all() and (scores % 1).any())
         risks = scores if is_risk else self._fitted_risks(scores)
         proba, decided = np.column_stack((1 - risks, risks)), (risks >= threshold).astype(np.int32)
-        return replace(self, proba=proba, decided=decided, scores=None if is_risk else scores)
+        return replace(self, proba=proba, decided=decided, scores=None if is_risk else scores, widening=1.0)
 
     def _fitted_risks(self, scores: Numbers) -> Numbers:
         if not len(scores):
@@ -120,7 +123,7 @@ class Answers:
     def mean(self, values: Numbers, least: float = -np.inf) -> Estimate:
         """The same with its interval, which goes no lower than `least`."""
         value, influence = self._mean_and_influence(values, slice(None))
-        return intervals.normal(value, intervals.variance_of(influence, self.patients), least)
+        return intervals.normal(value, self.widening * intervals.variance_of(influence, self.patients), least)
 
     def share(self, hits: Any, among: Any = slice(None), weight_ratio: float = 1.0) -> Share | None:
         """The share of `hits` among some of the answers, both as masks. None where there is no such answer.
@@ -133,13 +136,17 @@ class Answers:
         (value, influence), repeats = self._mean_and_influence(hits, among), len(self.y) / self.n_rows
         variance = max(intervals.variance_of(influence, patients), repeats * float(np.square(influence).sum()))
         n = min(intervals.count_patients(patients), len(patients) / repeats)
-        found = intervals.wilson(value, variance, n, weight_ratio)
+        found = intervals.wilson(value, variance * self.widening, n / self.widening, weight_ratio)
         counts = (round(n / repeats) for n in (int(np.count_nonzero(hits[among])), len(patients)))
         return Share(found.value, found.low, found.high, *counts)
 
     def risk(self, label: int, among: Any = slice(None)) -> Share | None:
         """The share of one class among some of the answers, such as a predictive value."""
         return self.share(self.y == label, among, self.weight_ratio(label))
+
+    def prevalence(self, label: int) -> Share | None:
+        """The share of one class among all the answers. No model has a part in it, so it is never widened."""
+        return replace(self, widening=1.0).share(self.y == label)
 
     def weight_ratio(self, label: int) -> float:
         """How many times as much an answer of this class weighs as another, on average."""

@@ -116,7 +116,7 @@ def measure(answers: Answers, positive: int | None, threshold: float | None, lea
         count=answers.n_patients,
         auc=auc,
         accuracy=answers.accuracy(),
-        majority_accuracy=answers.share(answers.y == np.bincount(answers.y, answers.weights).argmax()),
+        majority_accuracy=answers.prevalence(int(np.bincount(answers.y, answers.weights).argmax())),
         brier=answers.mean(answers.squared_errors(), least=0),
         log_loss=answers.mean(answers.surprises(), least=0),
         calibration_slope=slope,
@@ -186,4 +186,4 @@ def _recalibrated(answers: Answers, pulls: Numbers, wanted: int) -> Estimate | N
     if not 0 < covariance[wanted, wanted] < 100:
         return None
     influence = np.einsum("pn,p->n", scores, covariance[wanted])
-    return intervals.normal(float(best[wanted]), intervals.variance_of(influence, answers.patients))
+    return intervals.normal(float(best[wanted]), answers.widening * intervals.variance_of(influence, answers.patients))
