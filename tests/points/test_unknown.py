@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -7,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import log_loss
 
+import plaindx as dx
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.encode import encode
+from plaindx.cohort.feature import Feature, status_name
 from plaindx.points.learn import fit_points
 from plaindx.points.overlap import migrated
 from plaindx.points.score import PointsScore
@@ -49,6 +52,41 @@ def test_a_complete_patient_gets_exactly_the_printed_points_and_their_calibratio
     np.testing.assert_allclose(
         score.calibrated(calibration).predict_proba(complete), calibration.apply(risks), atol=1e-3
     )
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_printed_points_of_a_blank_patient_add_up_to_the_total_of_the_prevalence(n_classes):
+    calibration = Calibration(0.6, (0.3, -0.5, 0.1)[:n_classes])
+    for seed in range(10):
+        frame, y = overlapping(500, seed) if n_classes == 2 else clinic(500, 3, seed)
+        score = card_of(encode(frame), y) if n_classes == 2 else fit_points(encode(frame), y, 3)
+        for changed in (score, score.toward(0), score.calibrated(calibration)):
+            exact = changed.unknown.neutral.sum(axis=0).clip(0)  # No total is negative.
+            assert sum(table[0] for table in changed.points) == pytest.approx(exact, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("neutral", "n_statuses", "printed"),
+    [
+        ([0.6, 0.55, 0.7, 0.58, 0.65], 0, [1, 0, 1, 0, 1]),
+        ([0.4, 0.45, 0.3, 0.42, 0.35], 0, [0, 1, 0, 1, 0]),
+        ([1.45, 0.3, 0.2], 0, [1, 1, 0]),  # No finding gives more when it is unknown than when it is met.
+        ([0.45, 0.4, 0.3], 1, [0, 1, 0]),  # The card prints no such points for whether a test was done.
+    ],
+)
+def test_the_points_nearest_to_a_half_give_way(neutral, n_statuses, printed):
+    n, names = len(neutral), [f"x{place}" for place in range(len(neutral))]
+    features = [Feature(status_name(name), ("no", "yes"), recorded=name) for name in names[:n_statuses]]
+    features += [Feature(name, ("no", "yes")) for name in names[n_statuses:]]
+    score = PointsScore(tuple(features), (np.array([[0, 0], [0, 0], [0, 1]]),) * n, (0.0, -sum(neutral)), 1.0)
+    unknown = Unknown(np.outer(neutral, (0, 1)), np.zeros((n, n)), np.zeros(n), np.ones(n))
+    assert [table[0, 1] for table in score.allowing_for(unknown, np.array([0.5, 0.5])).points] == printed
+
+
+def test_a_stored_score_keeps_its_points_for_unknown_findings():
+    """Rounded jointly, they would add up to 12."""
+    model = dx.load_model(Path(__file__).parents[1] / "export/samples/version-1/points_3.json")
+    assert [own[0] for own in model.points] == [8, 3, 2]
 
 
 def test_counting_toward_the_other_class_changes_no_probability():

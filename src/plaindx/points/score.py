@@ -1,11 +1,12 @@
 """The fitted points score."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plaindx.cohort.cohort import Cohort
 from plaindx.cohort.feature import Feature
@@ -91,14 +92,19 @@ class PointsScore:
             return changed
         return changed.allowing_for(self.unknown, self.probabilities(self.unknown.neutral.sum(axis=0)[None])[0])
 
-    def allowing_for(self, unknown: Unknown, prevalence: Floats) -> Self:
-        """The score with this correction, its neutral points moved so that a blank patient gets these class shares."""
+    def allowing_for(self, unknown: Unknown, prevalence: Floats, *, jointly: bool = True) -> Self:
+        """The score with this correction, its neutral points moved so that a blank patient gets these class shares.
+
+        Row 0 of `points` gets the neutral points in whole numbers. They are rounded `jointly`, so that their sum is
+        kept, or else each on its own. Whether a column was measured is never unknown, and has no part in that sum.
+        """
         gap = (np.log(np.maximum(prevalence, SMALLEST)) - self.intercepts) / self.scale - unknown.neutral.sum(axis=0)
         gap -= gap[1 - self.scored_classes[0]] if self.n_classes == 2 else gap.mean()
         neutral = (unknown.neutral + np.outer(unknown.importance / unknown.importance.sum(), gap)).round(4) + 0.0
         points = tuple(table.copy() for table in self.points)
-        for table, by_hand in zip(points, np.rint(neutral), strict=True):
-            table[0] = np.minimum(np.maximum(by_hand, table[1:].min(axis=0)), table[1:].max(axis=0))
+        summed = np.array([jointly and not feature.recorded for feature in self.features])
+        for table, by_hand in zip(points, _whole_points(neutral, points, summed), strict=True):
+            table[0] = by_hand
         return replace(self, points=points, unknown=replace(unknown, neutral=neutral))
 
     @property
@@ -184,6 +190,21 @@ class PointsScore:
         if score.n_classes == 2 and score._is_scored(0) and score._is_scored(1):
             raise ValueError("of two classes, only one may have points and an intercept")
         return score
+
+
+def _whole_points(neutral: Floats, tables: Sequence[Points], summed: NDArray[np.bool_]) -> Floats:
+    """`neutral`, which has a row per finding and a column per class, in whole points within each finding's range.
+
+    If each went to the nearest, ten findings of 0.4 would add up to 0, and ten of 0.6 to 10. So among the findings that
+    are `summed`, those nearest to a half are rounded the other way until the sum is the nearest whole number to theirs.
+    """
+    known, starts = np.concatenate([table[1:] for table in tables]), np.cumsum([0, *(len(t) - 1 for t in tables[:-1])])
+    lowest, highest = np.minimum.reduceat(known, starts), np.maximum.reduceat(known, starts)
+    whole = np.rint(neutral).clip(lowest, highest)
+    short = np.rint(neutral[summed].sum(axis=0)) - whole[summed].sum(axis=0)
+    steps = ((whole + np.sign(short)).clip(lowest, highest) - whole) * summed[:, None]
+    errors = np.where(steps, np.abs(whole + steps - neutral), np.inf)
+    return whole + steps * (errors.argsort(axis=0, kind="stable").argsort(axis=0) < np.abs(short))
 
 
 def _count_lines(feature: Feature, points: Points) -> int:
