@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import plaindx as dx
 from plaindx.analysis.rules import analyze_rules
 from plaindx.cohort.encode import encode
 from plaindx.results.publishing import published
@@ -51,3 +52,36 @@ def test_patients_lost_before_the_horizon_do_not_raise_a_rules_risk():
     assert abs(np.mean(errors * toward_ill)) < 0.025 < 0.04 < np.mean(unweighted * toward_ill)
     assert np.mean(lifts) == pytest.approx(1, abs=0.06)
     assert held.mean() >= 0.7
+
+
+@pytest.mark.parametrize("least", [None, 5])
+@pytest.mark.parametrize("settings", [{"prevalence": 0.02}, {"time": "days", "horizon": 1000}])
+def test_no_table_heads_a_share_of_the_sample_like_one_of_the_population(settings, least, tmp_path):
+    table = followed_up(1500)[0] if "time" in settings else ward(1500)
+    study, shares = quick(columns={"ill": settings}, min_cell_count=least), {"support", "confidence", "lift", "class"}
+    analyze_rules(table, study).save(tmp_path)
+    mined, best, written = dx.mine_rules(table, study), dx.short_list(table, study), tmp_path / "all_rules.parquet"
+    for rules in (mined.to_polars(), pl.read_parquet(written)):
+        assert not shares & set(rules.columns)
+        assert (rules["sample_confidence"] - rules["count"] / rules["covered"]).abs().max() < 6e-4
+    for rules in (best.to_polars(), pl.read_csv(tmp_path / "rules.csv")):
+        assert shares - set(rules.columns) == {"support"}
+        assert (rules["confidence"] - rules["count"] / rules["covered"]).abs().max() > 0.05
+    for rules in (mined, best):
+        assert all(name.startswith("sample_") for name in rules.to_mlxtend().columns[2:])
+    assert "in this sample, sample_lift" in repr(mined)
+
+
+@pytest.mark.filterwarnings("ignore:.*nearly gives")
+def test_a_rule_is_medically_significant_by_its_confidence_in_the_population():
+    sign = np.arange(1000) < 300
+    ill = np.where(sign ^ (np.arange(1000) % 20 == 0), "yes", "no")
+    table = pl.DataFrame({"sign": sign, "ill": ill, "worse": np.where(sign ^ (np.arange(1000) % 50 == 1), "yes", "no")})
+
+    def class_at(**settings):
+        study = dx.Study(columns={"ill": {"role": "target", **settings}, "worse": {"role": "target"}})
+        rules = dx.short_list(table, study).to_polars()
+        return rules.filter(consequents="ill = yes & worse = yes")["class"].item()
+
+    assert class_at() == class_at(prevalence=0.3) == "medically significant"
+    assert class_at(prevalence=0.01) == "interesting but not significant"

@@ -13,6 +13,7 @@ from plaindx.conditions.condition import Condition
 
 NO_ITEM = -1
 AND = " & "
+SAMPLE = "sample_"  # Starts the heading of a figure that holds for the rows, and not for their population.
 Side = NDArray[np.int32]
 _SHOWN = 10
 
@@ -25,6 +26,7 @@ class RuleTable:
     `count` rows match both sides. `covered` match the antecedent and have every consequent column recorded.
     `base_count` of the `base_total` rows with those columns recorded match the consequent.
     `extra` holds further columns, a value per rule. In a frame, one named like a measure takes its place.
+    The measures follow from the counts alone. Unless `is_fair_sample`, a frame heads them `sample_lift` and so on.
     `reason` says why a search found no rule.
     Confidence and lift are NaN for a rule that covers nobody, as it may on other patients than its own.
     """
@@ -42,6 +44,15 @@ class RuleTable:
 
     def __len__(self) -> int:
         return len(self.count)
+
+    @property
+    def is_fair_sample(self) -> bool:
+        """Whether a share of the rows stands for the same share of the population."""
+        return True
+
+    def heading(self, measure: str) -> str:
+        """The column of `to_polars` that holds this `measure`."""
+        return measure if self.is_fair_sample or measure in self.extra else SAMPLE + measure
 
     @property
     def support(self) -> NDArray[np.float64]:
@@ -86,7 +97,7 @@ class RuleTable:
         texts = pl.Series([*map(str, self.conditions), None], dtype=pl.String)
         sides = {name: _side_text(texts, getattr(self, name)) for name in ("antecedents", "consequents")}
         counts = {name: getattr(self, name).astype(np.int64) for name in ("count", "covered")}
-        measures = {name: getattr(self, name) for name in ("support", "confidence", "lift")}
+        measures = {self.heading(name): getattr(self, name) for name in ("support", "confidence", "lift")}
         return pl.DataFrame(sides | counts | measures | {name: _series(values) for name, values in self.extra.items()})
 
     def to_pandas(self) -> Any:
@@ -99,6 +110,7 @@ class RuleTable:
         """A pandas frame with the columns of mlxtend's `association_rules`, each side a frozenset of texts.
 
         Supports are shares of the patients with the consequent recorded, whose own share is `representativity`.
+        No measure is weighted, so unless `is_fair_sample` each heading starts with `sample_`.
         """
         import pandas as pd
 
@@ -109,20 +121,23 @@ class RuleTable:
             )
             for name, sides in (("antecedents", self.antecedents), ("consequents", self.consequents))
         }
-        return pd.DataFrame(sides | _mlxtend_measures(self))
+        prefix = "" if self.is_fair_sample else SAMPLE
+        return pd.DataFrame(sides | {prefix + name: own for name, own in _mlxtend_measures(self).items()})
 
     def __repr__(self) -> str:
-        shown = self.take(slice(_SHOWN)).to_polars().select("antecedents", "consequents", "count", "covered", "lift")
-        lines = [f"{a} => {c}  ({n:,} of {of:,}, lift {lift:.2f})" for a, c, n, of, lift in shown.iter_rows()]
-        return "\n".join([self._heading(), *lines])
+        name = self.heading("lift")
+        shown = self.take(slice(_SHOWN)).to_polars().select("antecedents", "consequents", "count", "covered", name)
+        where = "" if self.is_fair_sample else " in this sample"
+        lines = [f"{a} => {c}  ({n:,} of {of:,}{where}, {name} {lift:.2f})" for a, c, n, of, lift in shown.iter_rows()]
+        return "\n".join([self._title(), *lines])
 
     def _repr_html_(self) -> str:
         with pl.Config(fmt_str_lengths=500, tbl_hide_dataframe_shape=True, float_precision=3):
-            return f"<p>{escape(self._heading())}</p>{self.take(slice(_SHOWN)).to_polars()._repr_html_()}"
+            return f"<p>{escape(self._title())}</p>{self.take(slice(_SHOWN)).to_polars()._repr_html_()}"
 
-    def _heading(self) -> str:
-        heading = f"{len(self):,} rule{'s' * (len(self) != 1)} on {self.n_rows:,} rows."
-        return f"{heading} The first {_SHOWN}:" if len(self) > _SHOWN else f"{heading} {self.reason}".strip()
+    def _title(self) -> str:
+        title = f"{len(self):,} rule{'s' * (len(self) != 1)} on {self.n_rows:,} rows."
+        return f"{title} The first {_SHOWN}:" if len(self) > _SHOWN else f"{title} {self.reason}".strip()
 
 
 def padded(sides: Sequence[Sequence[int]]) -> Side:

@@ -29,7 +29,7 @@ def describe_rules(found: FoundRules, study: Study) -> RuleResults:
     tested = "stability" in rules.extra
     covers = covering_rules(rules, found.plan) if tested else [None] * len(rules)
     table = rules.to_polars().with_columns(base_count=rules.base_count, base_total=rules.base_total)
-    table = table.rename({"class": "ordonez_class"})
+    table = table.rename({"class": "ordonez_class", rules.heading("support"): "support"})
     figures = table.select(field.name for field in fields(ListedRule) if field.name in table.columns)
     listed, defined_by = [], {target: defining_columns(study, target) for target in study.targets}
     for place, (row, cover) in enumerate(zip(figures.iter_rows(named=True), covers, strict=True)):

@@ -40,7 +40,8 @@ def published_rules(rules: RuleTable, least: int | None, n_rows: int) -> pl.Data
     if least is None:
         return table
     figures = _rule_figures(rules.count, rules.covered, rules.base_count, rules.base_total, n_rows or math.nan, least)
-    columns = (pl.Series(name, own, nan_to_null=True) for name, own in figures.items() if name in table.columns)
+    headed = {name if name in table.columns else rules.heading(name): own for name, own in figures.items()}
+    columns = (pl.Series(name, own, nan_to_null=True) for name, own in headed.items() if name in table.columns)
     return table.with_columns(own.cast(table.schema[own.name]) for own in columns).drop_nulls("count")
 
 

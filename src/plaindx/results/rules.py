@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 
 from plaindx.conditions.condition import Condition, ThresholdRange
-from plaindx.conditions.table import AND
+from plaindx.conditions.table import AND, SAMPLE
 from plaindx.results.withheld import WITHHELD
 from plaindx.rules.choices import SearchChoices
 
@@ -151,9 +151,8 @@ class RuleResults:
         absent |= {"stability", "passes_test", "covered_by"} if not self.tested else set()
         schema = {name: kind for name, kind in _COLUMNS.items() if name not in absent}
         rows = ([row[name] for name in schema] for row in map(_row, self.short_list))
-        return pl.DataFrame(
-            [[None if cell is WITHHELD else cell for cell in row] for row in rows], schema, orient="row"
-        )
+        cells = [[None if cell is WITHHELD else cell for cell in row] for row in rows]
+        return pl.DataFrame(cells, schema, orient="row").rename({"support": SAMPLE + "support"} if self.moved else {})
 
 
 _COLUMNS = {

@@ -90,7 +90,8 @@ def list_rules(
     figures = _evidence(selection, plan, expected_confidence(selection, folds[:needed]))
     if factors.targets:
         figures |= _in_the_population(rules, figures, factors)
-    rules = rules.with_columns(**figures, **_descriptions(rules, ranges, plan))
+    rules = rules.with_columns(**figures)
+    rules = rules.with_columns(**_descriptions(rules, ranges, plan))
     if tested:
         rules = rules.with_columns(stability=stability(rules, plan, folds), passes_test=passes_in_halves(rules, plan))
     return Listing(rules, ranges, dict(zip(TIERS, selection.n_by_tier, strict=True)), factors.targets, plan, folds)

@@ -51,6 +51,7 @@ def mine_rules(
 
     Returns:
         The table of rules, by goal and then in the order of the columns. If it is empty, its `reason` says why.
+        Under a prevalence or a horizon it has `sample_confidence` and so on, and only `short_list` gives risks.
     """
     study = _completed(study, target=target, ignore=ignore, seed=seed)
     frame = with_formulas(table, study)

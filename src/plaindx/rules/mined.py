@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from plaindx.conditions.condition import Condition
 from plaindx.conditions.table import NO_ITEM, RuleTable, renumbered, stacked
 from plaindx.rules.goals import ONLY_GOAL
+from plaindx.scoring.thresholds import TIE
 from plaindx.study import Study
 
 CLASSES = ("medically significant", "interesting but not significant", "uninteresting")
@@ -24,6 +25,10 @@ class MinedRules(RuleTable):
 
     goal: NDArray[Any]
     study: Study
+
+    @property
+    def is_fair_sample(self) -> bool:
+        return not weighted_targets(self.study)
 
     def take(self, rules: Any) -> Self:
         return replace(super().take(rules), goal=self.goal[rules])
@@ -40,13 +45,17 @@ class MinedRules(RuleTable):
         """Places in `CLASSES`. A consequent that spans 70% or more of its column's declared range is uninteresting.
 
         Otherwise a rule is medically significant with confidence 0.9, lift 2, and two or more consequent items.
+        Where `extra` has the weighted confidence and lift, it is judged by those.
         """
         items, consequents = renumbered(self.consequents)
         outcomes = [self.conditions[item] for item in items]
         wide = np.array([*(_is_wide(c, self.study.column(c.column).range) for c in outcomes), False])
-        strong = (10 * self.count >= 9 * self.covered) & (
-            self.count * self.base_total >= 2 * self.covered * self.base_count
-        )
+        if "confidence" in self.extra:
+            strong = (self.extra["confidence"] >= 0.9 - TIE) & (self.extra["lift"] >= 2 - TIE)
+        else:
+            strong = (10 * self.count >= 9 * self.covered) & (
+                self.count * self.base_total >= 2 * self.covered * self.base_count
+            )
         several = (self.consequents[:, 1:2] != NO_ITEM).any(axis=1)
         classes = np.where(strong & several, SIGNIFICANT, INTERESTING)
         for place in consequents.T if wide.any() else ():
@@ -59,7 +68,12 @@ class MinedRules(RuleTable):
         return {"class": pl.Series(CLASSES).gather(self.classes()), "goal": pl.Series(goals).gather(self.goal)}
 
     def to_polars(self) -> pl.DataFrame:
-        return super().to_polars().with_columns(**self.labels())
+        return super().to_polars().with_columns(**self.labels()).rename({"class": self.heading("class")})
+
+
+def weighted_targets(study: Study) -> tuple[str, ...]:
+    """The targets with a prevalence or a horizon, whose share of cases among the rows is not the population's."""
+    return tuple(name for name in study.targets if study.column(name).time or study.column(name).prevalence)
 
 
 def _is_wide(condition: Condition, declared: tuple[float, float] | None) -> bool:

@@ -10,6 +10,7 @@ from plaindx.cohort.horizon import FollowUp
 from plaindx.conditions.condition import Condition
 from plaindx.conditions.table import RuleTable
 from plaindx.rules.items import ILL
+from plaindx.rules.mined import weighted_targets
 from plaindx.rules.plan import Plan
 from plaindx.scoring.weights import row_weights
 
@@ -33,7 +34,7 @@ def odds_factors(rules: RuleTable, plan: Plan, follow_up: Mapping[str, FollowUp]
 
     The weights are those of the models' held-out figures. A rule with no exception takes its consequent's factor.
     """
-    targets = tuple(name for name in plan.study.targets if name in follow_up or plan.study.column(name).prevalence)
+    targets = weighted_targets(plan.study)
     factors, outcomes = np.ones((2, len(rules))), {}
     for place in range(len(rules) if targets else 0):
         consequent = tuple(rules.consequent(place))
