@@ -7,6 +7,7 @@ import pytest
 import plaindx as dx
 from plaindx.analysis.rules import analyze_rules
 from plaindx.cohort.encode import encode
+from plaindx.evaluation.rules_vs_trees import rules_against_trees
 from plaindx.results.publishing import published
 from tests.cohorts import followed_up, quick, ward
 
@@ -69,6 +70,8 @@ def test_no_table_heads_a_share_of_the_sample_like_one_of_the_population(setting
         assert (rules["confidence"] - rules["count"] / rules["covered"]).abs().max() > 0.05
     for rules in (mined, best):
         assert all(name.startswith("sample_") for name in rules.to_mlxtend().columns[2:])
+    compared = [name for name in rules_against_trees(mined, table, study).columns if name.endswith("confidence")]
+    assert compared == ["sample_confidence", "sample_held_out_confidence"]
     assert "in this sample, sample_lift" in repr(mined)
 
 

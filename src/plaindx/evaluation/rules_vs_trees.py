@@ -14,9 +14,10 @@ from plaindx.cohort.outcome import Classes, Target
 from plaindx.cohort.prepare import Prepared, prepare
 from plaindx.conditions.condition import Condition
 from plaindx.conditions.recount import recount
-from plaindx.conditions.table import RuleTable, n_items
+from plaindx.conditions.table import SAMPLE, RuleTable, n_items
 from plaindx.counting.tasks import run
 from plaindx.rules.evidence import one_row_each
+from plaindx.rules.mined import weighted_targets
 from plaindx.scoring.folds import Split, stratified_splits
 from plaindx.study import Study
 from plaindx.trees.as_rules import tree_rules
@@ -100,7 +101,8 @@ def rules_against_trees(mined: RuleTable, data: Any, study: Study) -> pl.DataFra
         study: Its study.
 
     Returns:
-        A row for each target and source of rules, with the fields of `RuleSummary` as columns.
+        A row for each target and source of rules, with the fields of `RuleSummary` as columns. Under a prevalence or a
+        horizon, the headings of the two confidences start with `sample_`, since they are not weighted.
     """
     prepared, seed, rows = prepare(data, study), study.design.seed, []
     cohort = prepared.cohort
@@ -113,7 +115,8 @@ def rules_against_trees(mined: RuleTable, data: Any, study: Study) -> pl.DataFra
         fair = fair if fair.n_rows == cohort.n_rows else recount(fair, cohort)
         splits = stratified_splits(target.labels(cohort[name]), _MOST_SPLITS, seed)
         rows += [{"target": name, **asdict(row)} for row in compare(fair, cohort, target, findings, splits, seed=seed)]
-    return pl.DataFrame(rows, infer_schema_length=None)
+    unweighted = ("confidence", "held_out_confidence") if weighted_targets(study) else ()
+    return pl.DataFrame(rows, infer_schema_length=None).rename({name: SAMPLE + name for name in unweighted})
 
 
 def fair_findings(prepared: Prepared, target: Target) -> list[str]:
