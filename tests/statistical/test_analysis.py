@@ -102,7 +102,7 @@ def test_the_interval_of_the_auc_within_sites(n_sites, n, signal):
         table = ward(n, seed * n_sites + site, signal=signal * (1 + 0.6 * place), base=2 * place - 0.5, noise=12)
         return table.with_columns(pl.col("marker") + 20 + 2 * place, site=site)
 
-    fresh, errors, covered = [at_site(site, 2000, 999) for site in range(n_sites)], [], []
+    fresh, errors, covered = [at_site(site, 50_000, 999) for site in range(n_sites)], [], []
     for seed in range(60):
         table = pl.concat(at_site(site, n, seed) for site in range(n_sites))
         stage = last(dx.analyze(table, quick(compare=["card"], site="site")))
@@ -112,6 +112,7 @@ def test_the_interval_of_the_auc_within_sites(n_sites, n, signal):
         covered.append(stated.low <= truth <= stated.high)
     print(f"\n{n_sites} sites of {n}: bias {np.mean(errors):+.3f}, coverage {np.mean(covered):.0%}")
     assert np.mean(covered) >= 0.9
+    assert -0.03 <= np.mean(errors) <= 0.01  # The saved model has learned from one more site than the tested ones.
 
 
 @pytest.mark.parametrize(("n_sites", "n"), [(2, 400), (3, 300), (None, 1100)])
