@@ -280,6 +280,11 @@ def _figures(tasks: Sequence[Task]) -> Iterator[Text]:
     if any(task.target.positive is None for task in tasks):
         yield "With more than two classes, each was set against the rest and weighted by its share."
     yield "Shares had Wilson intervals that counted a patient once."
+    if any(task.target.design and task.target.design.repeats == 1 for task in tasks):
+        yield (
+            "Except for the AUC, cross-validated variances were multiplied by one plus the ratio of tested to training "
+            "patients."
+        )
     yield CALIBRATION_AND_BENEFIT
     yield from dict.fromkeys(sentence for task in tasks for sentence in _weighting(task))
 

@@ -29,7 +29,7 @@ def against_trees(results: Results, names: Names) -> list[Block]:
         "Each path through a tree is read as a rule. Both sides had the same findings and at most three conditions a "
         "rule, and kept only rules that reached the same support, confidence and lift. Each patient was judged by the "
         f"first rule that they met, among rules found without them. Guessing goes by the outcome’s share.{defining}"
-    )
+    ) + " These shares are this sample’s, and are not weighted to the true share of cases." * bool(results.rules.moved)
     table = Table(
         "rules-against-trees", "Searched rules and the rules of trees, on new patients", _COLUMNS, rows, notes
     )
