@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import plaindx as dx
 from plaindx.export.tables import subgroups_table
+from plaindx.report.html import render
 from plaindx.scoring.intervals import wilson
 from tests.cohorts import followed_up, last, quick, ward
 
@@ -87,7 +88,8 @@ def test_patients_are_counted_once_however_many_rows_they_have():
 @pytest.mark.parametrize(("design", "times"), [({"site": "site"}, 2), ({"folds": 5}, 1.25), ({"repeats": 3}, 1)])
 def test_an_interval_allows_for_the_rows_that_the_tested_models_went_without(design, times):
     table = ward(400).with_columns(site=pl.int_range(400) % 2, sex=pl.int_range(400) // 200)
-    stage = last(dx.analyze(table, quick(compare=["card"], subgroups="sex", **design)))
+    stage = last(results := dx.analyze(table, quick(compare=["card"], subgroups="sex", **design)))
+    assert ("variances were multiplied" in render(results)) == (times > 1)
     own, row, zones = stage.metrics.per_class[1], stage.card.cutoffs[3], stage.card.zones
     by_model = own.sensitivity, own.specificity, own.ppv, zones.sensitivity, row.sensitivity, row.specificity
     by_outcome = stage.metrics.majority_accuracy, stage.subgroups[0].groups[0].observed, row.observed

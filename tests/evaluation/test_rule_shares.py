@@ -8,6 +8,7 @@ import plaindx as dx
 from plaindx.analysis.rules import analyze_rules
 from plaindx.cohort.encode import encode
 from plaindx.evaluation.rules_vs_trees import rules_against_trees
+from plaindx.report.html import render
 from plaindx.results.publishing import published
 from tests.cohorts import followed_up, quick, ward
 
@@ -73,6 +74,12 @@ def test_no_table_heads_a_share_of_the_sample_like_one_of_the_population(setting
     compared = [name for name in rules_against_trees(mined, table, study).columns if name.endswith("confidence")]
     assert compared == ["sample_confidence", "sample_held_out_confidence"]
     assert "in this sample, sample_lift" in repr(mined)
+
+
+@pytest.mark.parametrize("settings", [{}, {"prevalence": 0.02}])
+def test_the_report_says_when_the_shares_of_rules_against_trees_are_only_the_samples(settings):
+    page = render(dx.analyze(ward(400), quick(compare=["card"], columns={"ill": settings})))
+    assert ("not weighted to the true share" in page) == bool(settings)
 
 
 @pytest.mark.filterwarnings("ignore:.*nearly gives")
