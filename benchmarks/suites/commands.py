@@ -18,8 +18,12 @@ def plaindx(*arguments, **options):
     return measure_command("-m", "plaindx", *arguments, **options)
 
 
+def _imports():
+    return measure_command("-c", "import numba, polars", repeats=7)
+
+
 def _start_up(folder, data, model, quick):
-    imports = measure_command("-c", "import numba, polars", repeats=7)
+    imports = _imports()
     study = [data, "--target", "stenosis", "--out"]
     for work, arguments, most in [
         ("`--help`", ["--help"], 1),
@@ -34,9 +38,12 @@ def _start_up(folder, data, model, quick):
     ]:
         yield Row(work, plaindx(*arguments, repeats=5), IMPORTS, imports, most and 1 / most)
     for command, most in () if quick else (("rules", 30), ("analyze", 35)):
-        cold = plaindx(
-            command, *study, folder / f"cold-{command}", env={"NUMBA_CACHE_DIR": str(folder / f"cache-{command}")}
-        )
+        places = [folder / f"cold-{command}-{attempt}" for attempt in range(3)]
+        pairs = [
+            (plaindx(command, *study, at / "results", env={"NUMBA_CACHE_DIR": str(at / "cache")}), _imports())
+            for at in places
+        ]
+        cold, imports = map(min, zip(*pairs, strict=True))
         yield Row(f"The very first `{command}`, 655 rows", cold, IMPORTS, imports, 1 / most, "with compilation")
 
 
