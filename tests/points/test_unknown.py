@@ -89,6 +89,12 @@ def test_a_stored_score_keeps_its_points_for_unknown_findings():
     assert [own[0] for own in model.points] == [8, 3, 2]
 
 
+def test_a_version_1_score_keeps_points_for_unknown_findings_that_are_not_the_neutral_ones():
+    content = json.loads((Path(__file__).parents[1] / "export/samples/version-1/points_3.json").read_text())
+    content["model"]["points"][0][0][1] = 5
+    assert migrated(content["model"], content["profile"])["points"] == content["model"]["points"]
+
+
 def test_counting_toward_the_other_class_changes_no_probability():
     frame, y = clinic(500, missing=0.3)
     score = fit_points(cohort := encode(frame), y, 2)

@@ -7,6 +7,7 @@ closest with one finding known.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,14 +48,15 @@ def migrated(model: dict[str, Any], profile: dict[str, Any]) -> dict[str, Any]:
     """The data of a score from a model file of version 1, with a correction made from the file's `profile`.
 
     That has counts by finding, class and state, but none of pairs of findings, which are therefore taken as unrelated.
-    Its points for unknown findings are rounded one by one, so that the file gives the totals that it gave in 0.2.
+    Its whole points for unknown findings stay as they were stored, since they may be on a printed card.
     """
     score = PointsScore.from_dict(model)
     if not score.features:
         return model
     counts = [np.array(table, np.intp).T[1:] for table in profile["states"]]
     unknown = _unknown([table[1:] for table in score.points], counts, np.eye(len(counts)))
-    return score.allowing_for(unknown, _prevalence(np.array(profile["classes"], np.intp)), jointly=False).to_dict()
+    corrected = score.allowing_for(unknown, _prevalence(np.array(profile["classes"], np.intp)))
+    return replace(corrected, points=score.points).to_dict()
 
 
 def _prevalence(counts: NDArray[np.intp]) -> Floats:

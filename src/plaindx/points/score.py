@@ -92,17 +92,17 @@ class PointsScore:
             return changed
         return changed.allowing_for(self.unknown, self.probabilities(self.unknown.neutral.sum(axis=0)[None])[0])
 
-    def allowing_for(self, unknown: Unknown, prevalence: Floats, *, jointly: bool = True) -> Self:
+    def allowing_for(self, unknown: Unknown, prevalence: Floats) -> Self:
         """The score with this correction, its neutral points moved so that a blank patient gets these class shares.
 
-        Row 0 of `points` gets the neutral points in whole numbers. They are rounded `jointly`, so that their sum is
-        kept, or else each on its own. Whether a column was measured is never unknown, and has no part in that sum.
+        Row 0 of `points` gets the neutral points in whole numbers. They are rounded together, so that their sum is
+        kept. Whether a column was measured is never unknown, and has no part in that sum.
         """
         gap = (np.log(np.maximum(prevalence, SMALLEST)) - self.intercepts) / self.scale - unknown.neutral.sum(axis=0)
         gap -= gap[1 - self.scored_classes[0]] if self.n_classes == 2 else gap.mean()
         neutral = (unknown.neutral + np.outer(unknown.importance / unknown.importance.sum(), gap)).round(4) + 0.0
         points = tuple(table.copy() for table in self.points)
-        summed = np.array([jointly and not feature.recorded for feature in self.features])
+        summed = np.array([not feature.recorded for feature in self.features])
         for table, by_hand in zip(points, _whole_points(neutral, points, summed), strict=True):
             table[0] = by_hand
         return replace(self, points=points, unknown=replace(unknown, neutral=neutral))
